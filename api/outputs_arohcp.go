@@ -1,0 +1,95 @@
+package api
+
+// AROHCPOutputs is the Outputs of an aro-hcp cluster, as the cloud holds them.
+type AROHCPOutputs struct {
+	SubscriptionID           string   `json:"subscription_id"`
+	TenantID                 string   `json:"tenant_id"`
+	Location                 string   `json:"location"`
+	ResourceGroupName        string   `json:"resource_group_name"`
+	ManagedResourceGroupName string   `json:"managed_resource_group_name"`
+	ClusterName              string   `json:"cluster_name"`
+	ClusterID                string   `json:"cluster_id"`
+	ClusterVersion           string   `json:"cluster_version"`
+	ProvisioningState        string   `json:"provisioning_state"`
+	APIURL                   string   `json:"api_url"`
+	APIVisibility            string   `json:"api_visibility"`
+	ConsoleURL               string   `json:"console_url"`
+	OIDCIssuerURL            string   `json:"oidc_issuer_url"`
+	NodePools                []string `json:"node_pools"`
+	VNetID                   string   `json:"vnet_id"`
+	AddressPrefix            string   `json:"address_prefix"`
+	WorkerSubnetID           string   `json:"worker_subnet_id"`
+	NSGID                    string   `json:"nsg_id"`
+	KeyVaultID               string   `json:"key_vault_id"`
+	KeyVaultName             string   `json:"key_vault_name"`
+	KeyVaultURI              string   `json:"key_vault_uri"`
+	ESOClientID              string   `json:"eso_client_id"`
+	ClusterAPIAzureClientID  string   `json:"cluster_api_azure_client_id"`
+	EntraClientID            string   `json:"entra_client_id,omitempty"`
+	JumpPublicIP             string   `json:"jump_public_ip,omitempty"`
+	JumpSSHUser              string   `json:"jump_ssh_user,omitempty"`
+}
+
+// Platform is platform.json, contract version 1: what a sibling stack needs to know of a cluster.
+type Platform struct {
+	ContractVersion         int                         `json:"contract_version"`
+	SubscriptionID          string                      `json:"subscription_id"`
+	TenantID                string                      `json:"tenant_id"`
+	Location                string                      `json:"location"`
+	ClusterName             string                      `json:"cluster_name"`
+	ClusterID               string                      `json:"cluster_id"`
+	ResourceGroupName       string                      `json:"resource_group_name"`
+	OIDCIssuerURL           string                      `json:"oidc_issuer_url"`
+	KeyVaultID              string                      `json:"key_vault_id"`
+	KeyVaultName            string                      `json:"key_vault_name"`
+	KeyVaultURI             string                      `json:"key_vault_uri"`
+	ESOClientID             string                      `json:"eso_client_id"`
+	ClusterAPIAzureClientID string                      `json:"cluster_api_azure_client_id"`
+	APIURL                  string                      `json:"api_url"`
+	APIVisibility           string                      `json:"api_visibility"`
+	ClusterVersion          string                      `json:"cluster_version"`
+	NodePoolVersion         string                      `json:"node_pool_version"`
+	Network                 PlatformNetwork             `json:"network"`
+	NodePools               map[string]PlatformNodePool `json:"node_pools"`
+	Installer               PlatformInstaller           `json:"installer"`
+}
+
+// PlatformNetwork is Platform's network.
+type PlatformNetwork struct {
+	VNetID             string           `json:"vnet_id"`
+	VNetName           string           `json:"vnet_name"`
+	AddressPrefix      string           `json:"address_prefix"`
+	WorkerSubnetID     string           `json:"worker_subnet_id"`
+	WorkerSubnetName   string           `json:"worker_subnet_name"`
+	WorkerSubnetPrefix string           `json:"worker_subnet_prefix"`
+	NSGID              string           `json:"nsg_id"`
+	JumpSubnetPrefix   string           `json:"jump_subnet_prefix"`
+	Reserved           PlatformReserved `json:"reserved"`
+}
+
+// PlatformReserved holds the ranges kept free for sibling stacks.
+type PlatformReserved struct {
+	NetAppSubnetPrefix      string `json:"netapp_subnet_prefix"`
+	RouteServerSubnetPrefix string `json:"route_server_subnet_prefix"`
+	AgenticPESubnetPrefix   string `json:"agentic_pe_subnet_prefix"`
+}
+
+// PlatformNodePool is one of Platform's pools. Unset scalars are null.
+type PlatformNodePool struct {
+	VMSize           string            `json:"vm_size"`
+	Replicas         *int32            `json:"replicas"`
+	MinReplicas      *int32            `json:"min_replicas"`
+	MaxReplicas      *int32            `json:"max_replicas"`
+	Version          string            `json:"version"`
+	Channel          string            `json:"channel"`
+	AvailabilityZone *string           `json:"availability_zone"`
+	SubnetID         *string           `json:"subnet_id"`
+	Labels           map[string]string `json:"labels"`
+	Taints           []Taint           `json:"taints"`
+}
+
+// PlatformInstaller says what built the cluster.
+type PlatformInstaller struct {
+	Repository string `json:"repository"`
+	Cloud      string `json:"cloud"`
+}

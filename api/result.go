@@ -1,0 +1,187 @@
+package api
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Target names one cluster, and who acts on it.
+type Target struct {
+	Kind Kind `json:"kind"`
+	// Subscription is the Azure subscription, or the OpenStack project.
+	Subscription string `json:"subscription"`
+	Group        string `json:"group"`
+	Name         string `json:"name"`
+	// Tenant and Principal are known once the worker has signed in.
+	Tenant    string `json:"tenant,omitempty"`
+	Principal string `json:"principal,omitempty"`
+}
+
+// Cluster is the identity from which the lock, the marks and derived names come.
+func (t Target) Cluster() string {
+	return strings.ToLower(t.Subscription + "/" + t.Group + "/" + t.Name)
+}
+
+// WorkflowID is the cluster's lock: the ID under which every writing workflow runs.
+func (t Target) WorkflowID() string { return "cluster/" + t.Cluster() }
+
+// Action is what a plan does to one resource.
+type Action string
+
+// The actions.
+const (
+	ActionCreate  Action = "create"
+	ActionUpdate  Action = "update"
+	ActionReplace Action = "replace" // of something whose creation failed; never of a working resource
+	ActionDelete  Action = "delete"
+	ActionAdopt   Action = "adopt"   // write Slipway's mark, and nothing else
+	ActionRelease Action = "release" // remove Slipway's mark, and nothing else
+	ActionUnknown Action = "unknown" // the caller may not read it; not counted as a change
+)
+
+// Plan is what a run would do.
+type Plan struct {
+	Target    Target    `json:"target"`
+	Changes   []Change  `json:"changes"`
+	Unchanged int       `json:"unchanged"`
+	Warnings  []Finding `json:"warnings,omitempty"`
+	// Searched says where a plan that found nothing to destroy looked.
+	Searched []string `json:"searched,omitempty"`
+	// Digest covers the target and the changes, for Approval.ExpectPlan.
+	Digest string `json:"digest"`
+}
+
+// HasChanges reports whether running the plan is known to write anything.
+func (p Plan) HasChanges() bool {
+	for _, change := range p.Changes {
+		if change.Action != ActionUnknown {
+			return true
+		}
+	}
+	return false
+}
+
+// Change is one resource's line in a plan.
+type Change struct {
+	Step    string        `json:"step"` // such as "azure.Subnet/my-cluster-worker"
+	Address string        `json:"address"`
+	Action  Action        `json:"action"`
+	Fields  []FieldChange `json:"fields,omitempty"`
+	// Irreversible changes run last, and once one starts the run cannot roll back.
+	Irreversible bool   `json:"irreversible,omitempty"`
+	Note         string `json:"note,omitempty"`
+}
+
+// FieldChange is one field's difference, rendered for people. An empty side is unset.
+type FieldChange struct {
+	Field  string `json:"field"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// Finding is a problem or a warning, with its cure.
+type Finding struct {
+	// Subject is what it is about: a step, or a spec key such as "node_pools.np-1.vm_size".
+	Subject string `json:"subject,omitempty"`
+	Message string `json:"message"`
+	Cure    string `json:"cure,omitempty"`
+}
+
+func (f Finding) String() string {
+	text := f.Message
+	if f.Subject != "" {
+		text = f.Subject + ": " + text
+	}
+	if f.Cure != "" {
+		text = strings.TrimSuffix(text, ".") + ". " + f.Cure
+	}
+	return text
+}
+
+// Leftover is something that is still there after a rollback or a destroy.
+type Leftover struct {
+	Step    string `json:"step"`
+	Address string `json:"address"`
+	Reason  string `json:"reason"`
+}
+
+// Result is what a writing workflow did.
+type Result struct {
+	Target    Target    `json:"target"`
+	Changes   []Change  `json:"changes"`
+	Unchanged int       `json:"unchanged"`
+	Warnings  []Finding `json:"warnings,omitempty"`
+	// Retained is left on purpose, such as a group that holds somebody else's resources.
+	Retained []Leftover `json:"retained,omitempty"`
+	Searched []string   `json:"searched,omitempty"`
+	Outputs  Outputs    `json:"outputs,omitempty"`
+}
+
+// Outputs is one flat JSON object, which decodes into the kind's own type, such as AROHCPOutputs.
+type Outputs = json.RawMessage
+
+// WorkerInfo is the result of WorkflowWorkerInfo.
+type WorkerInfo struct {
+	Version string `json:"version"`
+	// PublicKey is what secrets in a spec are sealed to. It is empty if the worker has no key.
+	PublicKey string `json:"public_key"`
+	// Subscription is used when a spec names none.
+	Subscription string `json:"subscription,omitempty"`
+	// Notice is a line from the worker's operator that clients show with every command.
+	Notice string  `json:"notice,omitempty"`
+	Target *Target `json:"target,omitempty"`
+	Logins []Login `json:"logins,omitempty"`
+}
+
+// Login is the worker's standing in one cloud.
+type Login struct {
+	Cloud     string `json:"cloud"`
+	Tenant    string `json:"tenant,omitempty"`
+	Principal string `json:"principal,omitempty"`
+	Error     string `json:"error,omitempty"`
+}
+
+// Clusters is the result of WorkflowList: the clusters that bear Slipway's marks.
+type Clusters struct {
+	Subscription string           `json:"subscription"`
+	Clusters     []ClusterSummary `json:"clusters"`
+}
+
+// ClusterSummary is one line of Clusters.
+type ClusterSummary struct {
+	Target   Target `json:"target"`
+	Location string `json:"location"`
+}
+
+// Versions is the result of WorkflowVersions.
+type Versions struct {
+	Location string            `json:"location"`
+	Channels []ChannelVersions `json:"channels"`
+}
+
+// ChannelVersions lists what one channel has enabled, oldest first.
+type ChannelVersions struct {
+	Channel string   `json:"channel"`
+	Streams []string `json:"streams"` // X.Y
+	Patches []string `json:"patches"` // X.Y.Z
+}
+
+// Permissions is the result of WorkflowPermissions: the least that each command needs.
+type Permissions struct {
+	Commands []CommandPermissions `json:"commands"`
+}
+
+// CommandPermissions is one command's needs.
+type CommandPermissions struct {
+	Command string     `json:"command"`
+	Role    CustomRole `json:"role"`
+	Graph   []string   `json:"graph,omitempty"` // Microsoft Graph application permissions
+}
+
+// CustomRole is a role definition as `az role definition create` reads it.
+type CustomRole struct {
+	Name             string   `json:"Name"`
+	Description      string   `json:"Description"`
+	Actions          []string `json:"Actions"`
+	AssignableScopes []string `json:"AssignableScopes"`
+}
