@@ -1,0 +1,75 @@
+package spec
+
+import (
+	"strings"
+
+	"github.com/slipway/slipway/api"
+)
+
+const defaultAgenticPrefix = "10.0.5.0/28"
+
+func nameAROHCP(s *api.AROHCPSpec) api.Target {
+	return api.Target{Subscription: s.SubscriptionID, Group: s.ResourceGroupName, Name: s.ClusterName}
+}
+
+// fillAROHCP uses the validated pattern's defaults, so that its tfvars build the same cluster here.
+func fillAROHCP(s *api.AROHCPSpec) {
+	fillAzure(&s.AzureCommon, s.ClusterName)
+	s.Tags = withProjectTag(s.Tags, "aro-hcp-reference")
+
+	defaultString(&s.ManagedResourceGroupName, s.ClusterName+"-managed")
+	defaultString(&s.VNetName, s.ClusterName+"-vnet")
+	defaultString(&s.SubnetName, s.ClusterName+"-worker")
+	defaultString(&s.VNetIntegrationSubnetName, s.ClusterName+"-integration")
+	defaultString(&s.NSGName, s.ClusterName+"-nsg")
+
+	defaultString(&s.AddressPrefix, "10.0.0.0/16")
+	defaultString(&s.SubnetPrefix, "10.0.0.0/24")
+	defaultString(&s.VNetIntegrationSubnetPrefix, "10.0.1.0/24")
+	defaultString(&s.JumpSubnetPrefix, "10.0.2.0/28")
+	defaultString(&s.NetAppSubnetPrefix, "10.0.3.0/24")
+	defaultString(&s.RouteServerSubnetPrefix, "10.0.4.0/26")
+	defaultString(&s.AgenticPESubnetPrefix, defaultAgenticPrefix)
+	defaultString(&s.PodCIDR, "10.128.0.0/14")
+	defaultString(&s.ServiceCIDR, "172.30.0.0/16")
+	defaultPointer(&s.HostPrefix, 23)
+
+	defaultString(&s.ClusterVersion, "4.22")
+	defaultString(&s.ClusterChannel, "stable")
+	defaultString(&s.APIVisibility, "Public")
+	defaultString(&s.IngressVisibility, "Public")
+	defaultString(&s.VaultVisibility, "Public")
+	defaultString(&s.OutboundType, "LoadBalancer")
+	defaultString(&s.ClusterImageRegistryState, "Enabled")
+
+	defaultString(&s.NodePoolVersion, "4.22.9")
+	defaultString(&s.NodePoolChannel, "stable")
+	if s.NodePools == nil {
+		s.NodePools = map[string]api.NodePool{"np-1": {VMSize: "Standard_D4s_v6", AvailabilityZone: "1"}}
+	}
+	for name, pool := range s.NodePools {
+		defaultString(&pool.Version, s.NodePoolVersion)
+		defaultString(&pool.Channel, s.NodePoolChannel)
+		if autoscales(pool) {
+			pool.Replicas = nil
+		} else {
+			defaultPointer(&pool.Replicas, minReplicas)
+		}
+		s.NodePools[name] = pool
+	}
+
+	defaultPointer(&s.EnableJumpbox, false)
+	s.JumpSSHPublicKey = strings.TrimSpace(s.JumpSSHPublicKey)
+	defaultString(&s.JumpSSHPrivateKeyPath, "clusters/default/jump")
+	defaultString(&s.PullSecretKeyVaultSecretName, "redhat-pull-secret")
+
+	defaultPointer(&s.EnableExternalAuth, true)
+	if s.OIDCWebRedirects == nil {
+		s.OIDCWebRedirects = map[string]api.WebRedirect{"rhoai": {Host: "rh-ai", Path: "/oauth2/callback"}}
+	}
+	for i, id := range s.Operators {
+		s.Operators[i] = strings.ToLower(id)
+	}
+}
+
+func autoscales(pool api.NodePool) bool { return pool.MinReplicas != nil || pool.MaxReplicas != nil }

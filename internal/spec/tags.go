@@ -1,0 +1,57 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// maxTags leaves room, within Azure's 50, for ownership marks and for tags that policy adds.
+	maxTags = 40
+	// projectTag is not counted, so that filling in defaults cannot break the limit.
+	projectTag = "project"
+)
+
+// withProjectTag sets the project tag, in place of any spelling of it.
+func withProjectTag(tags map[string]string, value string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, tags)
+	maps.DeleteFunc(merged, func(name, _ string) bool { return strings.EqualFold(name, projectTag) })
+	merged[projectTag] = value
+	return merged
+}
+
+func (c *checker) tags(key string, tags map[string]string) {
+	names := sortedKeys(tags)
+	c.distinctKeys(key, names)
+	if count := countTags(tags); count > maxTags {
+		c.add(key, fmt.Sprintf("Keep at most %d.", maxTags), "has %d tags", count)
+	}
+	for _, name := range names {
+		at := Child(key, name)
+		switch {
+		case strings.HasPrefix(strings.ToLower(name), "slipway"):
+			c.add(at, "Rename the tag.", `names that start with "slipway" are reserved for ownership marks`)
+		case name == "" || name != strings.TrimSpace(name) || utf8.RuneCountInString(name) > 512 ||
+			strings.ContainsAny(name, `<>%&\?/`) || strings.ContainsFunc(name, unicode.IsControl):
+			c.add(at, `Use 1 to 512 characters, none of < > % & \ ? /, with no space at either end.`, "is not a valid tag name")
+		case utf8.RuneCountInString(tags[name]) > 256:
+			c.add(at, "Shorten it to 256 characters.", "the value is too long for a tag")
+		}
+	}
+}
+
+// countTags counts the tags of a resource that gets all of these sets.
+func countTags(sets ...map[string]string) int {
+	names := map[string]bool{}
+	for _, set := range sets {
+		for name := range set {
+			names[strings.ToLower(name)] = true
+		}
+	}
+	delete(names, projectTag)
+	return len(names)
+}
