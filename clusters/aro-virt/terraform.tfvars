@@ -1,0 +1,38 @@
+# A public cluster with a second, larger pool for OpenShift Virtualization, and a jump box.
+# docs/profiles.md lists every key and its default.
+
+cluster_name = "aro-virt"
+location     = "uksouth"
+
+# "slipway versions" lists what the region offers.
+cluster_version   = "4.22"
+node_pool_version = "4.22.9"
+
+node_pools = {
+  np-1 = {
+    vm_size           = "Standard_D4s_v6"
+    replicas          = 2
+    availability_zone = "1"
+  }
+  np-virt = {
+    vm_size           = "Standard_D8s_v6"
+    replicas          = 2
+    availability_zone = "1"
+    labels = {
+      workload   = "virtualization"
+      bgp_router = "true"
+    }
+  }
+}
+
+# These cannot change once the cluster exists.
+api_visibility     = "Public"
+ingress_visibility = "Public"
+
+# Before the first apply, make the key: slipway jump-key aro-virt
+enable_jumpbox = true
+# Who may use SSH. This address is reserved for documentation and lets nobody in: put yours here.
+jump_ssh_source_prefix = "203.0.113.10/32"
+
+# Bootstrap needs a Red Hat pull secret. Name its file here or in PULL_SECRET_PATH.
+# pull_secret_path = "~/pull-secret.txt"

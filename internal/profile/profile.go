@@ -1,0 +1,165 @@
+// Package profile reads a cluster's Terraform variable files into a spec, and
+// traces each mistake back to its file and line.
+package profile
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Options are the settings that come from outside a profile's files.
+type Options struct {
+	// Vars are --var arguments, each key=value. They beat the files.
+	Vars []string
+	// Environ is as os.Environ gives it. Nothing else of the environment is read.
+	Environ []string
+	Depth   spec.Depth
+}
+
+// Profile is a valid profile.
+type Profile struct {
+	// Dir is the folder that holds the profile, its jump key and the files written for it.
+	Dir string
+	// Name is the folder's, or that of a single file with a name of its own. It may differ from the cluster's.
+	Name string
+	// Spec holds only what the user set, and nothing from the pull secret's or the jump key's file.
+	Spec api.Spec
+
+	env map[string]string
+}
+
+// Load reads a folder, a single file, or the folder of that name under
+// clusters/. Its error is Problems, with all that is wrong.
+func Load(path string, o Options) (*Profile, error) {
+	found, problems := locate(path)
+	if problems != nil {
+		return nil, problems
+	}
+	r := newReader(found.files[0])
+	for _, file := range found.files {
+		text, problem := readText(file)
+		if problem != nil {
+			r.problems, r.incomplete = append(r.problems, *problem), true
+			continue
+		}
+		r.addFile(file, text)
+	}
+	r.addVars(o.Vars)
+
+	env := map[string]string{}
+	for _, entry := range o.Environ {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	s, err := r.finish(env, o.Depth)
+	if err != nil {
+		return nil, err
+	}
+	return &Profile{Dir: found.dir, Name: found.name, Spec: s, env: env}, nil
+}
+
+// reader gathers variables from their sources, and remembers where each value stood.
+type reader struct {
+	// main is the file to blame for a key that is missing.
+	main      string
+	variables map[string]*node
+	places    map[string]place // by key path
+	problems  Problems
+	// broken lists the key paths that already have a problem.
+	broken []string
+	// incomplete means that some keys may have gone unread.
+	incomplete bool
+}
+
+func newReader(main string) *reader {
+	return &reader{main: main, variables: map[string]*node{}, places: map[string]place{}}
+}
+
+// addFile lets a file's variables replace earlier ones whole, as Terraform does: maps are not merged.
+func (r *reader) addFile(file string, text []byte) {
+	parse := parseHCL
+	if strings.HasSuffix(strings.ToLower(file), ".json") {
+		parse = parseJSON
+	}
+	variables, problems := parse(file, text)
+	if len(problems) > 0 {
+		r.problems, r.incomplete = append(r.problems, problems...), true
+	}
+	for _, variable := range r.unique("", variables) {
+		r.variables[variable.key] = variable.value
+	}
+}
+
+func (r *reader) addVars(vars []string) {
+	at := place{file: "--var"}
+	for _, argument := range vars {
+		key, value, ok := strings.Cut(argument, "=")
+		if key = strings.TrimSpace(key); !ok || key == "" {
+			r.problems = append(r.problems, at.problem("", "an argument is not of the form key=value", "Write one such as --var location=eastus2."))
+			continue
+		}
+		r.variables[key] = &node{place: at, kind: argumentNode, text: value}
+	}
+}
+
+// addEnv supplies a key that no file or --var has set.
+func (r *reader) addEnv(key string, env map[string]string) {
+	if name := "TF_VAR_" + key; r.variables[key] == nil && env[name] != "" {
+		r.variables[key] = &node{place: place{file: name}, kind: argumentNode, text: env[name]}
+	}
+}
+
+// finish turns the variables into JSON, so that a profile meets the very checks that workflow input does.
+func (r *reader) finish(env map[string]string, depth spec.Depth) (api.Spec, error) {
+	r.addEnv("kind", env)
+	var kind api.Kind
+	if n := r.variables["kind"]; n != nil {
+		if n.kind == invalidNode {
+			r.convert("kind", n, nil)
+			return api.Spec{}, r.problems.sorted()
+		}
+		kind = api.Kind(n.text)
+	}
+	// An unknown kind has no keys; spec.Check reports it.
+	var body reflect.Type
+	if empty, err := api.NewSpec(kind); err == nil {
+		body = reflect.TypeOf(empty.Body).Elem()
+		r.addEnvironment(spec.Fields(body), env)
+	}
+
+	root := &node{place: place{file: r.main}, kind: objectNode}
+	for key, value := range r.variables {
+		root.members = append(root.members, member{key, value})
+	}
+	slices.SortFunc(root.members, func(a, b member) int { return strings.Compare(a.key, b.key) })
+	raw, err := json.Marshal(r.convert("", root, body))
+	if err != nil {
+		return api.Spec{}, err
+	}
+	s, findings := spec.Check(raw, depth)
+	for _, finding := range findings {
+		r.addFinding(finding)
+	}
+	if len(r.problems) > 0 {
+		return api.Spec{}, r.problems.sorted()
+	}
+	return s, nil
+}
+
+// addEnvironment looks only for the kind's own keys: a shell's TF_VAR_* may be meant for other tools.
+func (r *reader) addEnvironment(fields map[string]reflect.StructField, env map[string]string) {
+	for key, field := range fields {
+		if field.Type != sealedType {
+			r.addEnv(key, env)
+		}
+	}
+	const key, name = "subscription_id", "ARM_SUBSCRIPTION_ID"
+	if _, azure := fields[key]; azure && r.variables[key].unset() && env[name] != "" {
+		r.variables[key] = &node{place: place{file: name}, kind: stringNode, text: env[name]}
+	}
+}
