@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/profile"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// cluster is the cluster that a command line names.
+type cluster struct {
+	spec    api.Spec
+	depth   spec.Depth
+	profile *profile.Profile // nil when flags named the cluster
+	path    string           // of the profile, as it was typed
+	// words name the cluster again in a command that we suggest.
+	words []string
+
+	target api.Target // set by resolve
+}
+
+// suggest writes a command about this cluster, ready to paste.
+func (c *cluster) suggest(command string) string {
+	return "slipway " + command + " " + shellWords(c.words...)
+}
+
+// load reads a profile. It needs no server.
+func (a *app) load(path string, depth spec.Depth) (*cluster, error) {
+	loaded, err := profile.Load(path, profile.Options{Vars: a.vars, Environ: os.Environ(), Depth: depth})
+	if err != nil {
+		return nil, err
+	}
+	words := []string{path}
+	for _, assignment := range a.vars {
+		words = append(words, "--var", assignment)
+	}
+	return &cluster{spec: loaded.Spec, depth: depth, profile: loaded, path: path, words: words}, nil
+}
+
+// resolve makes a cluster fit to send: it asks a worker for the target and, at
+// full depth, adds the files that the profile points to, with secrets sealed.
+func (a *app) resolve(ctx context.Context, c *cluster) (*api.Client, error) {
+	client, info, err := a.worker(ctx, api.WorkerInfoInput{Spec: c.spec})
+	if err != nil {
+		return nil, err
+	}
+	c.target = *info.Target
+	return client, a.addFiles(c, info.PublicKey)
+}
+
+func (a *app) addFiles(c *cluster, publicKey string) error {
+	if c.depth != spec.Full {
+		return nil
+	}
+	complete, warnings, err := c.profile.WithFiles(publicKey)
+	if err != nil {
+		return err
+	}
+	a.warn(warnings)
+	c.spec = complete
+	return nil
+}
+
+// identify finds a cluster's target, without a worker if the spec names its subscription.
+func (a *app) identify(ctx context.Context, c *cluster) (*api.Client, error) {
+	if c.target = spec.Name(c.spec); c.target.Subscription != "" {
+		return a.server.connect(ctx)
+	}
+	client, err := a.resolve(ctx, c)
+	if errors.Is(err, api.ErrNoWorker) {
+		failure := a.explain(err)
+		failure.Message += "\nThis command needs no worker if --subscription or ARM_SUBSCRIPTION_ID says where the cluster is."
+		return nil, failure
+	}
+	return client, err
+}
+
+// selector lets a command name its cluster by a profile or by flags.
+type selector struct {
+	name, subscription, group, kind string
+}
+
+func (s *selector) register(cmd *cobra.Command) {
+	cmd.Args = arguments("[PROFILE]")
+	cmd.ValidArgsFunction = completeProfile
+	flags := cmd.Flags()
+	flags.StringVar(&s.name, "name", "", "the cluster's `name`, in place of a profile")
+	flags.StringVar(&s.subscription, "subscription", "", "its subscription's `ID` (default: ARM_SUBSCRIPTION_ID, else the worker's)")
+	flags.StringVar(&s.group, "group", "", "with --name: its resource `group`, if that is not the default")
+	choiceFlag(cmd, &s.kind, "kind", "with --name: its `kind`", api.Kinds()...)
+}
+
+// locate reads just enough to name the cluster. It needs no server.
+func (a *app) locate(cmd *cobra.Command, s selector, args []string) (*cluster, error) {
+	switch {
+	case len(args) == 0 && s.name == "":
+		return nil, usageError(cmd, "name the cluster: give a PROFILE, or --name")
+	case len(args) == 0 && len(a.vars) > 0:
+		return nil, usageError(cmd, "--var needs a PROFILE")
+	case len(args) == 0:
+		return s.cluster()
+	case s.name != "" || s.group != "" || s.kind != "":
+		return nil, usageError(cmd, "give a PROFILE or --name, --group and --kind, not both")
+	case s.subscription != "":
+		a.vars = append(a.vars, "subscription_id="+s.subscription)
+	}
+	return a.load(args[0], spec.Naming)
+}
+
+func (s selector) cluster() (*cluster, error) {
+	s.subscription = cmp.Or(s.subscription, os.Getenv("ARM_SUBSCRIPTION_ID"))
+	c := &cluster{depth: spec.Naming}
+	keys, flagOf := map[string]string{}, map[string]string{}
+	for _, part := range []struct{ flag, key, value string }{
+		{"--name", "cluster_name", s.name},
+		{"--subscription", "subscription_id", s.subscription},
+		{"--group", "resource_group_name", s.group},
+		{"--kind", "kind", s.kind},
+	} {
+		if part.value != "" {
+			keys[part.key], flagOf[part.key] = part.value, part.flag
+			c.words = append(c.words, part.flag, part.value)
+		}
+	}
+	flat, err := json.Marshal(keys)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(flat, &c.spec); err != nil {
+		return nil, invalid("%v", err)
+	}
+	findings := spec.Validate(c.spec, spec.Naming)
+	for i, finding := range findings {
+		findings[i].Subject = cmp.Or(flagOf[finding.Subject], finding.Subject)
+	}
+	if len(findings) > 0 {
+		return nil, &api.Error{Type: api.InvalidInput, Message: "the flags do not name a cluster", Findings: findings}
+	}
+	return c, nil
+}
+
+// search is locate for a command that needs a worker anyway: given a name with
+// no group, it looks the cluster up by its marks.
+func (a *app) search(cmd *cobra.Command, s selector, args []string) (*cluster, error) {
+	c, err := a.locate(cmd, s, args)
+	if err != nil || c.profile != nil || s.group != "" {
+		return c, err
+	}
+	client, err := a.server.connect(cmd.Context())
+	if err != nil {
+		return nil, err
+	}
+	listed, err := client.List(cmd.Context(), api.ListInput{SubscriptionID: spec.Name(c.spec).Subscription})
+	if refusal, ok := api.AsError(err); ok {
+		a.warn([]api.Finding{{Message: "assuming the default group, as clusters cannot be listed: " + refusal.Message, Cure: "Name another with --group."}})
+		return c, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	matches := slices.DeleteFunc(listed.Clusters, func(found api.ClusterSummary) bool {
+		return !strings.EqualFold(found.Target.Name, s.name) || s.kind != "" && string(found.Target.Kind) != s.kind
+	})
+	switch len(matches) {
+	case 0:
+		return c, nil
+	case 1:
+		s.group, s.kind = matches[0].Target.Group, string(matches[0].Target.Kind)
+		return s.cluster()
+	}
+	groups := make([]string, len(matches))
+	for i, match := range matches {
+		groups[i] = match.Target.Group
+	}
+	return nil, invalid("%d clusters are named %s: choose one with --group (%s)", len(matches), s.name, strings.Join(groups, ", "))
+}
+
+// profileError lists a profile's problems, each with its file and line.
+func profileError(problems profile.Problems) *api.Error {
+	return invalid("%s", fmt.Sprint(problems))
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// workflows lists every workflow whose input is made from a profile.
+var workflows = []workflow{
+	{name: api.WorkflowPlan, depth: spec.Full, input: plainInput},
+	applyWorkflow,
+	destroyWorkflow,
+	adoptWorkflow,
+	releaseWorkflow,
+	{name: api.WorkflowOutputs, depth: spec.Naming, input: plainInput},
+	{name: api.WorkflowPlatform, depth: spec.Naming, input: plainInput},
+	{name: api.WorkflowVersions, depth: spec.Naming, input: plainInput},
+	{name: api.WorkflowPermissions, depth: spec.Naming, input: plainInput},
+}
+
+func plainInput(in api.Input, _ api.Approval) api.Request { return in }
+
+func findWorkflow(name string) (workflow, bool) {
+	i := slices.IndexFunc(workflows, func(w workflow) bool { return strings.EqualFold(w.name, name) })
+	if i < 0 {
+		return workflow{}, false
+	}
+	return workflows[i], true
+}
+
+func workflowNames() []string {
+	names := make([]string, len(workflows))
+	for i, w := range workflows {
+		names[i] = w.name
+	}
+	return names
+}
+
+func (a *app) inputCommand() *cobra.Command {
+	var (
+		flags     writeFlags
+		publicKey string
+	)
+	cmd := &cobra.Command{
+		Use:   "input WORKFLOW PROFILE",
+		Short: "Print a workflow's JSON input, for starting it some other way",
+		Long: `Print a workflow's JSON input, for starting it some other way.
+
+It needs a worker only to seal a secret, and not even then with --public-key.
+
+Workflows: ` + strings.Join(workflowNames(), ", "),
+		Example: `  slipway input Apply clusters/public > input.json
+  temporal workflow start --task-queue slipway --type Apply --input-file input.json`,
+		Args: arguments("WORKFLOW", "PROFILE"),
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			if len(args) == 0 {
+				return workflowNames(), cobra.ShellCompDirectiveNoFileComp
+			}
+			return completeProfile(cmd, args[1:], typed)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			w, ok := findWorkflow(args[0])
+			if !ok {
+				return invalid("there is no workflow %q that takes a profile: use one of %s", args[0], strings.Join(workflowNames(), ", "))
+			}
+			c, err := a.load(args[1], w.depth)
+			if err != nil {
+				return err
+			}
+			if err = a.addFiles(c, publicKey); err != nil && publicKey == "" {
+				_, err = a.resolve(cmd.Context(), c)
+			}
+			if err != nil {
+				return err
+			}
+			base, err := flags.base(c)
+			if err != nil {
+				return err
+			}
+			return a.printJSON(w.input(base, api.Approval{AllowDelete: flags.allowDelete}))
+		},
+	}
+	flags.registerPolicy(cmd)
+	flags.registerAllowDelete(cmd)
+	cmd.Flags().StringVar(&publicKey, "public-key", "", "the workers' public `key`, as \"slipway setup\" prints it")
+	return cmd
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// read runs a read-only workflow that takes api.Input and needs none of the profile's files.
+func read[Out any](ctx context.Context, a *app, workflow string, c *cluster) (Out, error) {
+	client, err := a.resolve(ctx, c)
+	if err != nil {
+		var none Out
+		return none, err
+	}
+	return api.Call[Out](ctx, client, workflow, api.Input{Spec: c.spec})
+}
+
+// readCommand completes a command that runs such a workflow on a profile, and hands its result to show.
+func readCommand[Out any](a *app, workflow string, cmd *cobra.Command, show func(*cluster, Out) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := a.load(args[0], spec.Naming)
+		if err != nil {
+			return err
+		}
+		result, err := read[Out](cmd.Context(), a, workflow, c)
+		if err != nil {
+			return err
+		}
+		return show(c, result)
+	}
+	return takesProfile(cmd)
+}
+
+func (a *app) outputsCommand() *cobra.Command {
+	var (
+		which selector
+		raw   string
+	)
+	cmd := &cobra.Command{
+		Use:   "outputs [PROFILE]",
+		Short: "Print the cluster's URLs and IDs, as the cloud holds them",
+		Example: `  slipway outputs clusters/public
+  slipway outputs clusters/public --raw console_url`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, err := a.search(cmd, which, args)
+			if err != nil {
+				return err
+			}
+			outputs, err := read[api.Outputs](cmd.Context(), a, api.WorkflowOutputs, c)
+			if err != nil {
+				return err
+			}
+			if raw == "" {
+				return a.print(outputs, func() { a.out.table(outputRows(outputs)) })
+			}
+			values := outputValues(outputs)
+			value, ok := values[raw]
+			if !ok {
+				return invalid("there is no output %q: use one of %s", raw, strings.Join(slices.Sorted(maps.Keys(values)), ", "))
+			}
+			return a.print(value, func() { a.out.line("%s", harmless(outputText(value))) })
+		},
+	}
+	which.register(cmd)
+	cmd.Flags().StringVar(&raw, "raw", "", "print only the output of this `name`")
+	return cmd
+}
+
+func (a *app) platformCommand() *cobra.Command {
+	return readCommand(a, api.WorkflowPlatform, &cobra.Command{
+		Use:     "platform PROFILE",
+		Short:   "Write platform.json, for sibling stacks, into the profile's folder",
+		Example: `  slipway platform clusters/aro-virt`,
+	}, func(c *cluster, platform api.Platform) error {
+		path := filepath.Join(c.profile.Dir, "platform.json")
+		if err := writeJSON(path, platform); err != nil {
+			return err
+		}
+		return a.print(platform, func() { a.out.line("Wrote %s.", path) })
+	})
+}
+
+func (a *app) versionsCommand() *cobra.Command {
+	return readCommand(a, api.WorkflowVersions, &cobra.Command{
+		Use:     "versions PROFILE",
+		Short:   "List the OpenShift versions that the profile's region offers",
+		Example: `  slipway versions clusters/public --var location=uksouth`,
+	}, func(_ *cluster, versions api.Versions) error {
+		return a.print(versions, func() {
+			a.out.line("OpenShift versions in %s", oneLine(versions.Location))
+			for _, channel := range versions.Channels {
+				a.out.line("\n%s", a.out.paint(bold, oneLine(channel.Channel)))
+				a.out.table([][]string{
+					{"  cluster_version", oneLine(strings.Join(channel.Streams, " "))},
+					{"  node_pool_version", oneLine(strings.Join(channel.Patches, " "))},
+				})
+			}
+		})
+	})
+}
+
+func (a *app) permissionsCommand() *cobra.Command {
+	var role string
+	cmd := readCommand(a, api.WorkflowPermissions, &cobra.Command{
+		Use:   "permissions PROFILE",
+		Short: "Print the custom role and the Graph rights that each command needs",
+		Example: `  slipway permissions clusters/public
+  slipway permissions clusters/public --role apply > role.json   # for az role definition create`,
+	}, func(_ *cluster, permissions api.Permissions) error {
+		if role == "" {
+			return a.print(permissions, func() { showPermissions(a.out, permissions) })
+		}
+		var commands []string
+		for _, needs := range permissions.Commands {
+			if strings.EqualFold(needs.Command, role) {
+				return a.printJSON(needs.Role)
+			}
+			commands = append(commands, needs.Command)
+		}
+		return invalid("there is no role for %q: use one of %s", role, strings.Join(commands, ", "))
+	})
+	cmd.Flags().StringVar(&role, "role", "", "print only this `command`'s role definition, as JSON")
+	return cmd
+}
+
+func showPermissions(p *printer, permissions api.Permissions) {
+	for i, needs := range permissions.Commands {
+		if i > 0 {
+			p.blank()
+		}
+		p.line("%s", p.paint(bold, needs.Command))
+		p.line("  Azure role %q, on %s:", needs.Role.Name, strings.Join(needs.Role.AssignableScopes, ", "))
+		for _, action := range needs.Role.Actions {
+			p.line("    %s", action)
+		}
+		if len(needs.Graph) > 0 {
+			p.line("  Microsoft Graph: %s", strings.Join(needs.Graph, ", "))
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+)
+
+// statusRoom is how many lines status gives to steps.
+const statusRoom = 20
+
+type status struct {
+	api.RunInfo
+	// Progress is set for an open run, if a worker answers.
+	Progress *api.Progress `json:"progress,omitempty"`
+	// Failure is how a run that did not succeed ended.
+	Failure *api.Error `json:"failure,omitempty"`
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	return a.runCommand(&cobra.Command{
+		Use:   "status [PROFILE]",
+		Short: "Say where the cluster's latest run stands",
+		Example: `  slipway status clusters/public
+  slipway status clusters/public --json | jq -r .status`,
+	}, func(ctx context.Context, f *following) error {
+		info, err := f.Info(ctx)
+		if err != nil {
+			return err
+		}
+		report := status{RunInfo: info}
+		if !info.Open() {
+			report.Failure, _ = api.AsError(f.Get(ctx, nil))
+		} else if progress, err := f.Progress(ctx); err == nil {
+			report.Progress = &progress
+		} else if ctx.Err() == nil {
+			a.warn([]api.Finding{{Message: troubleText(err)}})
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return a.print(report, func() { a.showStatus(f, report) })
+	})
+}
+
+func (a *app) showStatus(f *following, report status) {
+	p, now := a.out, time.Now()
+	rows := [][]string{
+		{"Run", describeRun(report.RunInfo)},
+		{"Status", statusText(p, report.RunInfo) + " after " + span(runTime(report.RunInfo))},
+		{"ID", oneLine(report.WorkflowID)},
+	}
+	if link := a.server.link(report.RunRef); link != "" {
+		rows = append(rows, []string{"Web UI", link})
+	}
+	p.table(rows)
+	if progress := report.Progress; progress != nil {
+		p.line("\n%s", headline(p, *progress, runTime(report.RunInfo)))
+		for _, line := range stepLines(p, progress.Steps, now, statusRoom) {
+			p.line("%s", line)
+		}
+	}
+	switch {
+	case report.Failure != nil:
+		p.line("\n%s", harmless(report.Failure.Error()))
+	case report.Progress != nil && report.Progress.Hold != nil:
+		p.line("\n%s", harmless(heldError(f, *report.Progress.Hold).Error()))
+	case report.Hold != "":
+		p.line("\nIt is held because: %s", oneLine(report.Hold))
+	}
+}
+
+func statusText(p *printer, run api.RunInfo) string {
+	look := map[api.RunStatus]style{api.RunRunning: cyan, api.RunHeld: yellow, api.RunSucceeded: green}
+	text := p.paint(cmp.Or(look[run.Status], red), string(run.Status))
+	if run.Outcome != "" {
+		text += " (" + oneLine(words(run.Outcome)) + ")"
+	}
+	return text
+}
+
+func runTime(run api.RunInfo) time.Duration { return cmp.Or(run.Ended, time.Now()).Sub(run.Started) }
+
+func (a *app) historyCommand() *cobra.Command {
+	var which selector
+	cmd := &cobra.Command{
+		Use:     "history [PROFILE]",
+		Short:   "List the cluster's runs, and who started them",
+		Example: `  slipway history clusters/public`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, err := a.locate(cmd, which, args)
+			if err != nil {
+				return err
+			}
+			client, err := a.identify(cmd.Context(), c)
+			if err != nil {
+				return err
+			}
+			runs, err := client.History(cmd.Context(), c.target)
+			if err != nil {
+				return err
+			}
+			return a.print(map[string][]api.RunInfo{"runs": runs}, func() { showHistory(a.out, c.target, runs) })
+		},
+	}
+	which.register(cmd)
+	return cmd
+}
+
+func showHistory(p *printer, target api.Target, runs []api.RunInfo) {
+	if len(runs) == 0 {
+		p.line("Temporal remembers no run of %s.", target.Cluster())
+		return
+	}
+	rows := [][]string{{"STARTED", "WORKFLOW", "STATUS", "TOOK", "BY", "RUN"}}
+	for _, run := range runs {
+		rows = append(rows, []string{clock(run.Started), oneLine(run.Workflow), statusText(p, run), span(runTime(run)), cmp.Or(oneLine(run.StartedBy), "-"), run.RunID})
+	}
+	p.table(rows)
+}
+
+type listedCluster struct {
+	api.ClusterSummary
+	// Exists is false for a cluster that only Temporal knows of: one about to be built, or whose last run failed.
+	Exists bool         `json:"exists"`
+	Run    *api.RunInfo `json:"run,omitempty"`
+}
+
+type listing struct {
+	Subscription string          `json:"subscription"`
+	Clusters     []listedCluster `json:"clusters"`
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var subscription string
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List a subscription's clusters, each with its latest run",
+		Example: `  slipway list
+  slipway list --subscription "$SUBSCRIPTION" --json`,
+		Args:              arguments(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client, _, err := a.worker(cmd.Context(), api.WorkerInfoInput{})
+			if err != nil {
+				return err
+			}
+			marked, err := client.List(cmd.Context(), api.ListInput{SubscriptionID: cmp.Or(subscription, os.Getenv("ARM_SUBSCRIPTION_ID"))})
+			if err != nil {
+				return err
+			}
+			runs, err := client.LatestRuns(cmd.Context(), marked.Subscription)
+			if err != nil {
+				return err
+			}
+			list := merge(marked, runs)
+			return a.print(list, func() { showListing(a.out, list) })
+		},
+	}
+	cmd.Flags().StringVar(&subscription, "subscription", "", "the subscription's `ID` (default: ARM_SUBSCRIPTION_ID, else the worker's)")
+	return cmd
+}
+
+// merge joins what the cloud holds with what Temporal remembers. A cluster that
+// is not in the cloud is listed only while its last run is open or has failed.
+func merge(marked api.Clusters, runs []api.RunInfo) listing {
+	byLock := map[string]listedCluster{}
+	for _, summary := range marked.Clusters {
+		byLock[summary.Target.WorkflowID()] = listedCluster{ClusterSummary: summary, Exists: true}
+	}
+	for _, run := range runs {
+		entry, exists := byLock[run.WorkflowID]
+		if !exists {
+			target, ok := run.Target()
+			if !ok || run.Status == api.RunSucceeded {
+				continue
+			}
+			entry.Target = target
+		}
+		entry.Run = &run
+		byLock[run.WorkflowID] = entry
+	}
+	list := listing{Subscription: marked.Subscription, Clusters: []listedCluster{}}
+	for _, lock := range slices.Sorted(maps.Keys(byLock)) {
+		list.Clusters = append(list.Clusters, byLock[lock])
+	}
+	return list
+}
+
+func showListing(p *printer, list listing) {
+	if len(list.Clusters) == 0 {
+		p.line("Subscription %s has no cluster of Slipway's.", list.Subscription)
+		return
+	}
+	rows := [][]string{{"NAME", "KIND", "GROUP", "LOCATION", "LATEST RUN", "STARTED"}}
+	for _, c := range list.Clusters {
+		location, run, started := oneLine(c.Location), "-", "-"
+		if !c.Exists {
+			location = "(not in the cloud)"
+		}
+		if c.Run != nil {
+			run, started = oneLine(strings.ToLower(c.Run.Workflow))+" "+statusText(p, *c.Run), clock(c.Run.Started)
+		}
+		rows = append(rows, []string{oneLine(c.Target.Name), cmp.Or(oneLine(string(c.Target.Kind)), "-"), oneLine(c.Target.Group), location, run, started})
+	}
+	p.table(rows)
+}

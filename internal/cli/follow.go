@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/slipway/slipway/api"
+)
+
+const (
+	firstPoll   = 50 * time.Millisecond
+	slowestPoll = time.Second
+	frameTime   = 125 * time.Millisecond
+	// lastLookLimit bounds the query of an ended run, whose worker may be gone.
+	lastLookLimit = 4 * time.Second
+)
+
+// following is a run that a command follows.
+type following struct {
+	*api.Run
+	cluster     *cluster
+	allowDelete bool
+	confirmed   string // the digest of the plan that a person has just read
+
+	view       view
+	plansShown int
+	answered   answeredHold
+}
+
+// view shows a run as it goes.
+type view interface {
+	update(api.Progress)
+	// trouble says why there is no news, or that there is again if err is nil.
+	trouble(err error)
+	tick(now time.Time)
+	// clear makes room for other output.
+	clear()
+}
+
+// suggest writes a command about this run. One that queued is not yet its cluster's latest.
+func (f *following) suggest(command string) string {
+	if f.WorkflowID != f.cluster.target.WorkflowID() {
+		return "slipway " + command + " --id " + shellWords(f.WorkflowID)
+	}
+	return f.cluster.suggest(command)
+}
+
+// finish follows a run to its end and prints its result, or only says how to find it again.
+func (a *app) finish(ctx context.Context, f *following, detach bool) error {
+	if detach {
+		return a.printDetached(f)
+	}
+	var result api.Result
+	if err := a.follow(ctx, f, &result); err != nil {
+		return err
+	}
+	a.warn(result.Warnings)
+	return a.print(result, func() { showResult(a.out, f.Workflow, result) })
+}
+
+func (a *app) printDetached(f *following) error {
+	return a.print(f.Run, func() {
+		a.out.line("%s is running as %s.\nFollow it with: %s", f.Workflow, f.WorkflowID, f.suggest("watch"))
+	})
+}
+
+// follow shows a run until it ends, and decodes its result into out.
+func (a *app) follow(ctx context.Context, f *following, out any) error {
+	info, err := f.Info(ctx)
+	if err != nil {
+		info.Started = time.Now() // watch reports the trouble, and waits it out
+	} else if f.Attached {
+		a.log.line("Attached to %s.", describeRun(info))
+	}
+	if link := a.server.link(f.RunRef); link != "" {
+		a.log.line("%s", a.log.paint(faint, link))
+	}
+	f.view = newLineView(a.log, info.Started)
+	if a.console.Size != nil {
+		f.view = &liveView{p: a.log, size: a.console.Size, started: info.Started, progress: api.Progress{Workflow: f.Workflow, Target: f.cluster.target}}
+	}
+	for {
+		hold, err := a.watch(ctx, f, out)
+		if hold != nil {
+			err = a.decide(ctx, f, *hold)
+		}
+		if err != nil && ctx.Err() != nil {
+			return &api.Error{Type: errInterrupted, Message: fmt.Sprintf(
+				"Detached: %s goes on without this terminal.\n  Follow it:  %s\n  Stop it:    %s", f.Workflow, f.suggest("watch"), f.suggest("cancel"))}
+		}
+		if hold == nil || err != nil {
+			return err
+		}
+	}
+}
+
+type sample struct {
+	progress api.Progress
+	err      error
+}
+
+// watch returns when the run ends or holds, or ctx ends.
+func (a *app) watch(ctx context.Context, f *following, out any) (*api.HoldState, error) {
+	watching, stop := context.WithCancel(ctx)
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer stop()
+	defer f.view.clear()
+
+	ended, samples := make(chan error, 1), make(chan sample)
+	helpers.Go(func() { ended <- f.Get(watching, out) })
+	helpers.Go(func() { poll(watching, f.Run, samples) })
+	frames := time.NewTicker(frameTime)
+	defer frames.Stop()
+	for {
+		select {
+		case now := <-frames.C:
+			f.view.tick(now)
+		case s := <-samples:
+			if f.view.trouble(s.err); s.err != nil {
+				continue
+			}
+			a.showProgress(f, s.progress)
+			if hold := s.progress.Hold; s.progress.Phase == api.PhaseHeld && hold != nil && !f.answered.is(*hold) {
+				return hold, nil
+			}
+		case err := <-ended:
+			a.lastLook(ctx, f)
+			return nil, err
+		}
+	}
+}
+
+// poll asks often at first, so that a short run feels instant.
+func poll(ctx context.Context, run *api.Run, samples chan<- sample) {
+	for delay := firstPoll; pause(ctx, delay); delay = min(delay*5/4, slowestPoll) {
+		progress, err := run.Progress(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		select {
+		case samples <- sample{progress, err}:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// lastLook shows what happened since the last poll. The result does not depend on it.
+func (a *app) lastLook(ctx context.Context, f *following) {
+	ctx, cancel := context.WithTimeout(ctx, lastLookLimit)
+	defer cancel()
+	if progress, err := f.Progress(ctx); err == nil {
+		a.showProgress(f, progress)
+	}
+}
+
+func (a *app) showProgress(f *following, progress api.Progress) {
+	for ; f.plansShown < len(progress.Plans); f.plansShown++ {
+		if plan := progress.Plans[f.plansShown]; plan.Digest != f.confirmed {
+			f.view.clear()
+			a.showPlan(a.log, plan)
+			a.log.blank()
+		}
+	}
+	f.view.update(progress)
+}
+
+// troubleText says why a run gives no news.
+func troubleText(err error) string {
+	switch {
+	case errors.Is(err, api.ErrNoServer):
+		return "the Temporal server does not answer; waiting for it"
+	case errors.Is(err, api.ErrNoWorker):
+		return "no worker answers; the run goes on as soon as one is back"
+	}
+	return "cannot read the run's progress: " + oneLine(err.Error())
+}
+
+func describeRun(info api.RunInfo) string {
+	text := info.Workflow + ", started " + clock(info.Started)
+	if info.StartedBy != "" {
+		text += " by " + oneLine(info.StartedBy)
+	}
+	return text
+}
+
+func words[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }

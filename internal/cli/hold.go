@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// answerLag is how long a run may still show a hold after the answer to it was sent.
+const answerLag = 15 * time.Second
+
+// answeredHold keeps one hold from being asked about twice.
+type answeredHold struct {
+	hold api.HoldState
+	at   time.Time
+}
+
+func (a answeredHold) is(hold api.HoldState) bool {
+	return time.Since(a.at) < answerLag && a.hold.Until.Equal(hold.Until) && slices.Equal(a.hold.Findings, hold.Findings)
+}
+
+// decide asks a person what a held run is to do, and tells it. With nobody to ask, it fails and says how to go on.
+func (a *app) decide(ctx context.Context, f *following, hold api.HoldState) error {
+	if !a.canAsk() {
+		return heldError(f, hold)
+	}
+	a.log.line("%s", a.log.paint(yellow, f.Workflow+" is held. Its work so far stands."))
+	for _, finding := range hold.Findings {
+		a.log.line("  - %s", oneLine(finding.String()))
+	}
+	for {
+		answer, err := a.ask(ctx, "Cure the cause or edit the profile, then: retry, rollback or leave?")
+		switch {
+		case errors.Is(err, io.EOF), answer == "leave":
+			return heldError(f, hold)
+		case err != nil:
+			return err
+		case answer == "retry":
+			err = a.retry(ctx, f)
+		case answer == "rollback":
+			err = f.Rollback(ctx)
+		default:
+			continue
+		}
+		switch {
+		case err == nil, errors.Is(err, api.ErrNotHeld), errors.Is(err, api.ErrNotRunning): // someone else may have answered
+			f.answered = answeredHold{hold, time.Now()}
+			return nil
+		case ctx.Err() != nil:
+			return err
+		}
+		a.log.line("%s", harmless(a.explain(err).Error()))
+	}
+}
+
+func heldError(f *following, hold api.HoldState) *api.Error {
+	return &api.Error{Type: errHeld, Findings: hold.Findings, Holder: &f.RunRef, Message: fmt.Sprintf(
+		"%s is held until %s; then its work so far is kept.\n  Go on:      %s\n  Undo it:    %s\nIt is held because:",
+		f.Workflow, clock(hold.Until), f.suggest("retry"), f.suggest("rollback"))}
+}
+
+// retry tells a held run to go on, from the profile as it now reads if the command named one.
+func (a *app) retry(ctx context.Context, f *following) error {
+	request := api.Retry{AllowDelete: f.allowDelete}
+	if w, known := findWorkflow(f.Workflow); known && w.depth == spec.Full && f.cluster.profile != nil {
+		edited, err := a.load(f.cluster.path, spec.Full)
+		if err != nil {
+			return err
+		}
+		client, err := a.resolve(ctx, edited)
+		if err != nil {
+			return err
+		}
+		if edited.target.Cluster() != f.cluster.target.Cluster() {
+			return invalid("the profile now names %s, but the held run is about %s", edited.target.Cluster(), f.cluster.target.Cluster())
+		}
+		request.Spec = edited.spec
+		if w.previewed && a.canAsk() && !request.AllowDelete {
+			if request.AllowDelete, err = a.confirmRetry(ctx, client, w, edited); err != nil {
+				return err
+			}
+		}
+	}
+	return f.Retry(ctx, request)
+}
+
+// confirmRetry asks before a retry does what cannot be undone, and reports whether it may delete.
+func (a *app) confirmRetry(ctx context.Context, client *api.Client, w workflow, c *cluster) (bool, error) {
+	plan, err := client.Plan(ctx, api.PlanInput{Input: api.Input{Spec: c.spec}, For: w.name})
+	if err != nil {
+		return false, err
+	}
+	if !deletes(plan) && !slices.ContainsFunc(plan.Changes, func(change api.Change) bool { return change.Irreversible }) {
+		return false, nil
+	}
+	a.showPlan(a.log, plan)
+	if !a.agrees(ctx, "Retry with this plan?") {
+		return false, &api.Error{Type: errDeclined, Message: "Not confirmed: the run is still held."}
+	}
+	return deletes(plan), nil
+}

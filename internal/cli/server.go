@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/local/envfile"
+)
+
+const dialLimit = 5 * time.Second
+
+// server is the connection to Temporal, made on first use.
+type server struct {
+	address, namespace string
+	temporal           client.Client
+	client             *api.Client
+}
+
+// configure reads the TEMPORAL_* settings. When they name no server, it also
+// returns the settings of the slipway-local that runs in the default folder, if one does.
+func configure() (client.Options, map[string]string, error) {
+	options, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return options, nil, invalid("the TEMPORAL_* settings cannot be used: %v", err)
+	}
+	if options.HostPort != "" {
+		return options, nil, nil
+	}
+	var local map[string]string
+	if dir, err := envfile.DefaultDir(); err == nil {
+		if local, err = envfile.Read(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return options, nil, err
+		}
+	}
+	options.HostPort = cmp.Or(local["TEMPORAL_ADDRESS"], client.DefaultHostPort)
+	options.Namespace = cmp.Or(options.Namespace, local["TEMPORAL_NAMESPACE"])
+	return options, local, nil
+}
+
+// setting reads one of the values that slipway-local exports. Broken settings are reported on connecting.
+func (*server) setting(name string) string {
+	_, local, _ := configure()
+	return cmp.Or(os.Getenv(name), local[name])
+}
+
+func (s *server) connect(ctx context.Context) (*api.Client, error) {
+	if s.client != nil {
+		return s.client, nil
+	}
+	options, _, err := configure()
+	if err != nil {
+		return nil, err
+	}
+	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	s.address, s.namespace = options.HostPort, cmp.Or(options.Namespace, client.DefaultNamespace)
+
+	dialing, cancel := context.WithTimeout(ctx, dialLimit)
+	defer cancel()
+	s.temporal, err = client.DialContext(dialing, options)
+	if err != nil {
+		return nil, s.dialError(ctx, err)
+	}
+	s.client = api.NewClient(s.temporal)
+	s.client.StartedBy = cmp.Or(os.Getenv("SLIPWAY_STARTED_BY"), s.client.StartedBy)
+	return s.client, nil
+}
+
+// dialError keeps the cause, unless it is only that nothing listens: a wrong certificate or key has another cure.
+func (s *server) dialError(ctx context.Context, err error) error {
+	var late *serviceerror.DeadlineExceeded
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.As(err, &late), errors.Is(err, context.DeadlineExceeded), strings.Contains(err.Error(), "connection refused"):
+		return api.ErrNoServer
+	}
+	return &api.Error{Type: errNoServer, Message: fmt.Sprintf(
+		"cannot connect to Temporal at %s: %v\nCheck TEMPORAL_ADDRESS (host:port), TEMPORAL_API_KEY and the TEMPORAL_TLS* settings.", s.address, err)}
+}
+
+func (s *server) close() {
+	if s.client != nil {
+		s.temporal.Close()
+	}
+}
+
+// link is a run's page in the web UI, if its address is known.
+func (s *server) link(run api.RunRef) string {
+	base := s.setting("SLIPWAY_UI_URL")
+	if base == "" {
+		return ""
+	}
+	return strings.TrimSuffix(base, "/") + "/namespaces/" + url.PathEscape(s.namespace) +
+		"/workflows/" + url.PathEscape(run.WorkflowID) + "/" + run.RunID
+}
+
+// worker connects and asks a worker about itself, which also proves that one is there.
+func (a *app) worker(ctx context.Context, in api.WorkerInfoInput) (*api.Client, api.WorkerInfo, error) {
+	c, err := a.server.connect(ctx)
+	if err != nil {
+		return nil, api.WorkerInfo{}, err
+	}
+	info, err := c.WorkerInfo(ctx, in)
+	a.notice(info.Notice)
+	return c, info, err
+}

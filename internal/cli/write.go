@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// workflow is what the CLI knows of one workflow about a cluster.
+type workflow struct {
+	name string
+	// depth is how much of a profile it needs. At spec.Full it gets the profile's files too.
+	depth spec.Depth
+	input func(api.Input, api.Approval) api.Request
+	// previewed is true if Plan can show what it would do.
+	previewed bool
+}
+
+// writeFlags are the flags of a command that starts a writing workflow.
+type writeFlags struct {
+	detach      bool
+	onFailure   string
+	lockTimeout time.Duration
+	allowDelete bool
+	planFile    string
+}
+
+func (f *writeFlags) register(cmd *cobra.Command) {
+	f.registerPolicy(cmd)
+	cmd.Flags().BoolVar(&f.detach, "detach", false, "return once the run has started")
+}
+
+func (f *writeFlags) registerPolicy(cmd *cobra.Command) {
+	choiceFlag(cmd, &f.onFailure, "on-failure", "the `policy` when a step fails", api.Rollback, api.Hold, api.Keep)
+	cmd.Flags().DurationVar(&f.lockTimeout, "lock-timeout", 0, "how long to wait for a busy cluster, such as 45m")
+}
+
+func (f *writeFlags) registerAllowDelete(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.allowDelete, "allow-delete", false, "remove what the profile has dropped, with nobody there to confirm it")
+}
+
+func (f *writeFlags) registerPlanFile(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.planFile, "plan", "", "run exactly the plan that \"plan --out\" saved in this `file`, without asking")
+}
+
+func (f *writeFlags) base(c *cluster) (api.Input, error) {
+	if f.lockTimeout < 0 {
+		return api.Input{}, invalid("--lock-timeout cannot be negative")
+	}
+	return api.Input{Spec: c.spec, OnFailure: api.OnFailure(f.onFailure), LockTimeout: api.Duration(f.lockTimeout)}, nil
+}
+
+// write is the whole of a writing command: confirm, start or attach, follow, and print the result.
+func (a *app) write(ctx context.Context, w workflow, c *cluster, flags writeFlags) error {
+	run, err := a.start(ctx, w, c, flags)
+	if err != nil {
+		return err
+	}
+	return a.finish(ctx, run, flags.detach)
+}
+
+// start confirms a writing workflow and starts it, or attaches to the same request if that is running.
+func (a *app) start(ctx context.Context, w workflow, c *cluster, flags writeFlags) (*following, error) {
+	if err := a.checkConfirmable(w, flags); err != nil {
+		return nil, err
+	}
+	saved, err := readPlan(flags.planFile, w.name)
+	if err != nil {
+		return nil, err
+	}
+	client, err := a.resolve(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	base, err := flags.base(c)
+	if err != nil {
+		return nil, err
+	}
+	approval := api.Approval{AllowDelete: flags.allowDelete, ExpectPlan: saved.Digest}
+	if saved.Digest != "" && saved.Target.Cluster() != c.target.Cluster() {
+		return nil, invalid("%s is a plan for %s, not for %s", flags.planFile, saved.Target.Cluster(), c.target.Cluster())
+	}
+
+	f := &following{cluster: c, allowDelete: flags.allowDelete}
+	if !a.yes && flags.planFile == "" {
+		if f.Run, err = a.awaitLock(ctx, client, c.target, w.name, w.input(base, approval)); f.Run != nil || err != nil {
+			return f, err
+		}
+		if approval, err = a.confirm(ctx, client, w, c); err != nil {
+			return nil, err
+		}
+		f.confirmed = approval.ExpectPlan
+		if base.OnFailure == "" {
+			base.OnFailure = api.Hold // someone is there to cure the failure
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	// Ctrl-C must not leave it unknown whether the run started.
+	f.Run, err = client.StartOn(context.WithoutCancel(ctx), c.target, w.name, w.input(base, approval))
+	return f, err
+}
+
+func (a *app) checkConfirmable(w workflow, flags writeFlags) error {
+	if a.yes || flags.planFile != "" || a.console.Interactive {
+		return nil
+	}
+	return invalid("%s needs a confirmation, and there is no terminal to ask at: add --yes", w.name)
+}
+
+// awaitLock returns the run that is this very request, or nil once the lock is
+// free. It waits here, not in the workflow, as a plan made meanwhile would be stale.
+func (a *app) awaitLock(ctx context.Context, client *api.Client, target api.Target, workflow string, in api.Request) (*api.Run, error) {
+	deadline := time.Now().Add(time.Duration(in.Base().LockTimeout))
+	for said := false; ; said = true {
+		run, err := client.Join(ctx, target, workflow, in)
+		if busy, ok := api.AsError(err); !ok || busy.Type != api.ClusterBusy || time.Now().After(deadline) {
+			return run, err
+		}
+		if !said {
+			a.log.line("Waiting up to %s: %s", span(time.Duration(in.Base().LockTimeout)), oneLine(err.Error()))
+		}
+		if !pause(ctx, time.Second) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// confirm shows a person what the workflow would do, and returns what they agreed to.
+func (a *app) confirm(ctx context.Context, client *api.Client, w workflow, c *cluster) (api.Approval, error) {
+	var approval api.Approval
+	if w.previewed {
+		a.log.line("%s", a.log.paint(faint, "Planning..."))
+		plan, err := client.Plan(ctx, api.PlanInput{Input: api.Input{Spec: c.spec}, For: w.name})
+		if err != nil {
+			return approval, err
+		}
+		a.showPlan(a.log, plan)
+		approval = api.Approval{ExpectPlan: plan.Digest, AllowDelete: deletes(plan)}
+		if !plan.HasChanges() {
+			return approval, nil
+		}
+	} else {
+		_, info, err := a.worker(ctx, api.WorkerInfoInput{Spec: c.spec, CheckLogin: true})
+		if err != nil {
+			return approval, err
+		}
+		showTarget(a.log, signedIn(info))
+	}
+	a.log.blank()
+	if !a.agrees(ctx, fmt.Sprintf("%s %s?", w.name, c.target.Name)) {
+		return approval, &api.Error{Type: errDeclined, Message: "Not confirmed.", Outcome: api.Untouched}
+	}
+	return approval, nil
+}
+
+// signedIn is a worker's target, with the first login standing in for a tenant and principal that it lacks.
+func signedIn(info api.WorkerInfo) api.Target {
+	target := *info.Target
+	if target.Principal == "" && len(info.Logins) > 0 {
+		target.Tenant, target.Principal = info.Logins[0].Tenant, info.Logins[0].Principal
+	}
+	return target
+}
+
+// savedPlan is the file that "plan --out" writes.
+type savedPlan struct {
+	For string `json:"for"`
+	api.Plan
+}
+
+// readPlan returns an empty plan for an empty path.
+func readPlan(path, workflow string) (savedPlan, error) {
+	var saved savedPlan
+	if path == "" {
+		return saved, nil
+	}
+	data, err := os.ReadFile(path)
+	switch {
+	case err != nil:
+		return saved, invalid("cannot read the plan %s: %v", path, errors.Unwrap(err))
+	case json.Unmarshal(data, &saved) != nil || saved.Digest == "" || saved.For == "":
+		return saved, invalid("%s is not a Slipway plan: write one with `slipway plan PROFILE --out FILE`", path)
+	case saved.For != workflow:
+		return saved, invalid("%s is a plan for %s, not for %s", path, saved.For, workflow)
+	}
+	return saved, nil
+}
+
+// pause sleeps, and reports whether ctx is still live.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
