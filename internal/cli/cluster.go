@@ -187,5 +187,17 @@ func (a *app) search(cmd *cobra.Command, s selector, args []string) (*cluster, e
 
 // profileError lists a profile's problems, each with its file and line.
 func profileError(problems profile.Problems) *api.Error {
-	return invalid("%s", fmt.Sprint(problems))
+	failure := invalid("the profile has %d problems", len(problems))
+	if len(problems) == 1 {
+		failure.Message = "the profile has a problem"
+	}
+	for _, problem := range problems {
+		subject := problem.File
+		if problem.Line > 0 {
+			subject += fmt.Sprintf(":%d", problem.Line)
+		}
+		subject = strings.Trim(subject+": "+problem.Key, ": ")
+		failure.Findings = append(failure.Findings, api.Finding{Subject: subject, Message: problem.Message, Cure: problem.Cure})
+	}
+	return failure
 }

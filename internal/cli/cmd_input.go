@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"filippo.io/age"
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/api"
@@ -41,6 +43,21 @@ func workflowNames() []string {
 	return names
 }
 
+// needsKey reports whether the workers' key is all that stands between a profile and its full spec.
+func needsKey(c *cluster) bool {
+	_, _, without := c.profile.WithFiles("")
+	_, _, with := c.profile.WithFiles(throwawayKey())
+	return c.depth == spec.Full && without != nil && with == nil
+}
+
+func throwawayKey() string {
+	key, err := age.GenerateX25519Identity()
+	if err != nil {
+		return ""
+	}
+	return key.Recipient().String()
+}
+
 func (a *app) inputCommand() *cobra.Command {
 	var (
 		flags     writeFlags
@@ -72,8 +89,10 @@ Workflows: ` + strings.Join(workflowNames(), ", "),
 			if err != nil {
 				return err
 			}
-			if err = a.addFiles(c, publicKey); err != nil && publicKey == "" {
+			if publicKey == "" && needsKey(c) {
 				_, err = a.resolve(cmd.Context(), c)
+			} else {
+				err = a.addFiles(c, cmp.Or(publicKey, throwawayKey()))
 			}
 			if err != nil {
 				return err

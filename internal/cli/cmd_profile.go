@@ -40,9 +40,9 @@ func (a *app) initCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			text, err := profile.Starter(api.Kind(cmp.Or(kind, string(api.KindAROHCP))), cmp.Or(name, filepath.Base(absolute)))
+			text, err := profile.Starter(api.Kind(kind), cmp.Or(name, filepath.Base(absolute)))
 			if err != nil {
-				return invalid("%v", err)
+				return invalid("%v\nGive the cluster another name with --name.", err)
 			}
 			if err := os.MkdirAll(dir, 0o755); err != nil {
 				return err

@@ -1,0 +1,71 @@
+# `make help` lists the targets.
+
+GO      ?= go
+PREFIX  ?= /usr/local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+
+LDFLAGS  = -s -w -X github.com/slipway/slipway/internal/version.Version=$(VERSION)
+BINARIES = bin/slipway bin/slipway-worker bin/slipway-local bin/slipway-sim
+TOOLS    = PATH="$$PATH:$$PWD/.tools/bin"
+
+.DEFAULT_GOAL := help
+.PHONY: help build install demo setup test test-faults test-peers lint clean FORCE
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-27s %s\n", $$1, $$2 }' Makefile
+	@printf '  make %-27s %s\n' 'cluster.<profile>.<target>' 'Run a slipway command on clusters/<profile> without a prompt; ARGS adds flags'
+
+build: $(BINARIES) ## Build the four binaries into bin/
+
+# Go knows better than make what is out of date.
+bin/slipway: FORCE
+	@$(GO) build -ldflags '$(LDFLAGS)' -o $@ ./cmd/starter
+
+bin/slipway-%: FORCE
+	$(GO) build -ldflags '$(LDFLAGS)' -o $@ ./cmd/$*
+
+install: build ## Copy the binaries to PREFIX/bin (default /usr/local)
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(BINARIES) "$(DESTDIR)$(PREFIX)/bin"
+
+demo: bin/slipway bin/slipway-worker bin/slipway-local ## Build a simulated cluster, kill the worker midway, finish, destroy
+	@sh scripts/demo.sh
+
+setup: bin/slipway ## Check the Temporal server, a worker and its cloud login
+	@bin/slipway setup
+
+test: ## Run the tests, with a sample of the fault matrix
+	$(GO) test -timeout 30m ./...
+
+test-faults: ## Run the whole fault matrix
+	SLIPWAY_FAULTS=all $(GO) test -timeout 0 -run TestFaultMatrix ./internal/e2e/
+
+test-peers: ## Run the tests that need real servers
+	$(GO) test -tags peers -timeout 30m -run Peer ./internal/e2e/...
+
+lint: ## Run gofmt, go vet, golangci-lint and workflowcheck
+	@$(TOOLS); for tool in golangci-lint workflowcheck; do \
+		command -v $$tool >/dev/null || { echo "$$tool is neither on PATH nor in .tools/bin" >&2; exit 1; }; \
+	done
+	@unformatted=$$("$$($(GO) env GOROOT)/bin/gofmt" -l */) && [ -z "$$unformatted" ] || \
+		{ echo "Run gofmt -w on: $$unformatted" >&2; exit 1; }
+	$(GO) vet ./...
+	$(TOOLS) golangci-lint run
+	$(TOOLS) workflowcheck ./workflows/... ./internal/saga/...
+
+clean: ## Remove bin/
+	rm -rf bin
+
+# cluster.<profile>.<target>. The goal reaches the shell as a variable, so that it stays text.
+# Both parts may hold dots: the profile is the longest prefix that is a folder under clusters/.
+cluster.%: export SLIPWAY_GOAL = $*
+cluster.%: bin/slipway FORCE
+	@profile=$${SLIPWAY_GOAL%.*}; \
+	until [ -d "clusters/$$profile" ] || [ "$$profile" = "$${profile%.*}" ]; do profile=$${profile%.*}; done; \
+	target=$${SLIPWAY_GOAL#"$$profile".}; \
+	case $$target in \
+		"$$SLIPWAY_GOAL" | "") echo "Usage: make cluster.<profile>.<target>, such as cluster.public.plan" >&2; exit 1 ;; \
+		init) target=validate ;; \
+	esac; \
+	set -f; IFS=.; \
+	bin/slipway $$target "clusters/$$profile" --yes $(ARGS)
