@@ -1,0 +1,101 @@
+// Package local embeds the real Temporal server, on a SQLite file and on loopback only.
+package local
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"go.temporal.io/server/common/authorization"
+	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/log"
+	"go.temporal.io/server/common/log/tag"
+	"go.temporal.io/server/common/metrics"
+	"go.temporal.io/server/temporal"
+
+	"github.com/slipway/slipway/internal/local/loopback"
+)
+
+// Namespace is the server's one namespace.
+const Namespace = "default"
+
+// ServerOptions say where a server keeps its data and where it listens.
+type ServerOptions struct {
+	// Dir holds the database, and the server's errors in temporal.log. It is made if need be.
+	Dir string
+	// Port is the one that clients dial; 0 means any free one.
+	Port int
+	// Database is the file's name in Dir. The default is temporal.db.
+	Database string
+}
+
+// Server is a running Temporal server.
+type Server struct {
+	address string
+	stop    func() error
+}
+
+// StartServer returns once the server takes calls. Runs in the database go on
+// from where they stood. Only one server at a time may use a database.
+func StartServer(o ServerOptions) (*Server, error) {
+	if o.Dir == "" {
+		return nil, errors.New("the Temporal server needs a folder for its database")
+	}
+	dir, err := filepath.Abs(o.Dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the Temporal server's folder: %w", err)
+	}
+	listen, err := choosePorts(o.Port)
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(dir, cmp.Or(o.Database, "temporal.db"))
+	database, err := openDatabase(file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the database %s: %w. If it is damaged, move it away: runs in flight are lost, but no cluster is", file, err)
+	}
+
+	logger := log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "error", OutputFile: filepath.Join(dir, "temporal.log")}))
+	server, err := temporal.NewServer(
+		temporal.ForServices(temporal.DefaultServices),
+		temporal.WithConfig(staticConfig(database, listen)),
+		temporal.WithDynamicConfigClient(dynamicConfig()),
+		// With fixed hosts there is no gossip: no membership listener, and no wait for a killed server's members.
+		temporal.WithStaticHosts(listen.hosts()),
+		temporal.WithLogger(loudFatal{logger}),
+		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
+		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
+		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("cannot set up the Temporal server: %w", err)
+	}
+	if err := server.Start(); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot start the Temporal server: %w", err), server.Stop())
+	}
+	return &Server{address: loopback.Address(listen.frontend), stop: sync.OnceValue(server.Stop)}, nil
+}
+
+// Address is the host:port that clients dial.
+func (s *Server) Address() string { return s.address }
+
+// Stop shuts the server down. It is safe to repeat.
+func (s *Server) Stop() error { return s.stop() }
+
+// loudFatal keeps the process from ending with the reason only in the log file.
+type loudFatal struct{ log.Logger }
+
+func (l loudFatal) Fatal(message string, tags ...tag.Tag) {
+	text := "The Temporal server failed: " + message
+	for _, t := range tags {
+		text += fmt.Sprintf(" %s=%v", t.Key(), t.Value())
+	}
+	fmt.Fprintln(os.Stderr, text)
+	l.Logger.Fatal(message, tags...)
+}
