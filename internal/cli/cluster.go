@@ -20,13 +20,14 @@ import (
 // cluster is the cluster that a command line names.
 type cluster struct {
 	spec    api.Spec
-	depth   spec.Depth
 	profile *profile.Profile // nil when flags named the cluster
 	path    string           // of the profile, as it was typed
 	// words name the cluster again in a command that we suggest.
 	words []string
 
-	target api.Target // set by resolve
+	// Set by resolve.
+	target    api.Target
+	publicKey string
 }
 
 // suggest writes a command about this cluster, ready to paste.
@@ -44,25 +45,34 @@ func (a *app) load(path string, depth spec.Depth) (*cluster, error) {
 	for _, assignment := range a.vars {
 		words = append(words, "--var", assignment)
 	}
-	return &cluster{spec: loaded.Spec, depth: depth, profile: loaded, path: path, words: words}, nil
+	return &cluster{spec: loaded.Spec, profile: loaded, path: path, words: words}, nil
 }
 
-// resolve makes a cluster fit to send: it asks a worker for the target and, at
-// full depth, adds the files that the profile points to, with secrets sealed.
+// resolve asks a worker for a cluster's target, and for the key to seal its secrets to.
 func (a *app) resolve(ctx context.Context, c *cluster) (*api.Client, error) {
 	client, info, err := a.worker(ctx, api.WorkerInfoInput{Spec: c.spec})
 	if err != nil {
 		return nil, err
 	}
-	c.target = *info.Target
-	return client, a.addFiles(c, info.PublicKey)
+	c.target, c.publicKey = *info.Target, info.PublicKey
+	return client, nil
 }
 
-func (a *app) addFiles(c *cluster, publicKey string) error {
-	if c.depth != spec.Full {
+// prepare makes a cluster fit to send to a workflow.
+func (a *app) prepare(ctx context.Context, w workflow, c *cluster) (*api.Client, error) {
+	client, err := a.resolve(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return client, a.addFiles(w, c)
+}
+
+// addFiles adds the files that the profile points to, with secrets sealed, if the workflow uses them.
+func (a *app) addFiles(w workflow, c *cluster) error {
+	if !w.files {
 		return nil
 	}
-	complete, warnings, err := c.profile.WithFiles(publicKey)
+	complete, warnings, err := c.profile.WithFiles(c.publicKey)
 	if err != nil {
 		return err
 	}
@@ -119,7 +129,7 @@ func (a *app) locate(cmd *cobra.Command, s selector, args []string) (*cluster, e
 
 func (s selector) cluster() (*cluster, error) {
 	s.subscription = cmp.Or(s.subscription, os.Getenv("ARM_SUBSCRIPTION_ID"))
-	c := &cluster{depth: spec.Naming}
+	c := &cluster{}
 	keys, flagOf := map[string]string{}, map[string]string{}
 	for _, part := range []struct{ flag, key, value string }{
 		{"--name", "cluster_name", s.name},

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	applyWorkflow = workflow{name: api.WorkflowApply, depth: spec.Full, previewed: true,
+	applyWorkflow = workflow{name: api.WorkflowApply, depth: spec.Full, files: true, previewed: true,
 		input: func(in api.Input, approval api.Approval) api.Request {
 			return api.ApplyInput{Input: in, Approval: approval}
 		}}
@@ -16,7 +16,7 @@ var (
 		input: func(in api.Input, approval api.Approval) api.Request {
 			return api.DestroyInput{Input: in, ExpectPlan: approval.ExpectPlan}
 		}}
-	adoptWorkflow   = workflow{name: api.WorkflowAdopt, depth: spec.Full, previewed: true, input: marksInput}
+	adoptWorkflow   = workflow{name: api.WorkflowAdopt, depth: spec.Full, files: true, previewed: true, input: marksInput}
 	releaseWorkflow = workflow{name: api.WorkflowRelease, depth: spec.Naming, previewed: true, input: marksInput}
 )
 
@@ -50,7 +50,7 @@ func (a *app) planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			client, err := a.resolve(cmd.Context(), c)
+			client, err := a.prepare(cmd.Context(), w, c)
 			if err != nil {
 				return err
 			}

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -9,20 +9,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/profile"
 	"github.com/slipway/slipway/internal/spec"
 )
 
 // workflows lists every workflow whose input is made from a profile.
 var workflows = []workflow{
-	{name: api.WorkflowPlan, depth: spec.Full, input: plainInput},
+	{name: api.WorkflowPlan, depth: spec.Full, files: true, input: plainInput},
 	applyWorkflow,
 	destroyWorkflow,
 	adoptWorkflow,
 	releaseWorkflow,
-	{name: api.WorkflowOutputs, depth: spec.Naming, input: plainInput},
-	{name: api.WorkflowPlatform, depth: spec.Naming, input: plainInput},
-	{name: api.WorkflowVersions, depth: spec.Naming, input: plainInput},
-	{name: api.WorkflowPermissions, depth: spec.Naming, input: plainInput},
+	outputsWorkflow,
+	platformWorkflow,
+	versionsWorkflow,
+	permissionsWorkflow,
 }
 
 func plainInput(in api.Input, _ api.Approval) api.Request { return in }
@@ -43,19 +44,32 @@ func workflowNames() []string {
 	return names
 }
 
-// needsKey reports whether the workers' key is all that stands between a profile and its full spec.
-func needsKey(c *cluster) bool {
-	_, _, without := c.profile.WithFiles("")
-	_, _, with := c.profile.WithFiles(throwawayKey())
-	return c.depth == spec.Full && without != nil && with == nil
+// needsKey reports whether a profile's files hold a secret to seal. A trial with a
+// throwaway key comes first, so that a bad file is not reported as a missing server.
+func needsKey(loaded *profile.Profile) (bool, error) {
+	throwaway, err := age.GenerateX25519Identity()
+	if err != nil {
+		return false, err
+	}
+	if _, _, err := loaded.WithFiles(throwaway.Recipient().String()); err != nil {
+		return false, err
+	}
+	_, _, err = loaded.WithFiles("")
+	return err != nil, nil
 }
 
-func throwawayKey() string {
-	key, err := age.GenerateX25519Identity()
-	if err != nil {
-		return ""
+// prepareOffline is prepare, but asks a worker only for a key that is needed and was not given.
+func (a *app) prepareOffline(ctx context.Context, w workflow, c *cluster) error {
+	if w.files && c.publicKey == "" {
+		needed, err := needsKey(c.profile)
+		if needed {
+			_, err = a.resolve(ctx, c)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return key.Recipient().String()
+	return a.addFiles(w, c)
 }
 
 func (a *app) inputCommand() *cobra.Command {
@@ -89,12 +103,8 @@ Workflows: ` + strings.Join(workflowNames(), ", "),
 			if err != nil {
 				return err
 			}
-			if publicKey == "" && needsKey(c) {
-				_, err = a.resolve(cmd.Context(), c)
-			} else {
-				err = a.addFiles(c, cmp.Or(publicKey, throwawayKey()))
-			}
-			if err != nil {
+			c.publicKey = publicKey
+			if err := a.prepareOffline(cmd.Context(), w, c); err != nil {
 				return err
 			}
 			base, err := flags.base(c)

@@ -13,24 +13,31 @@ import (
 	"github.com/slipway/slipway/internal/spec"
 )
 
-// read runs a read-only workflow that takes api.Input and needs none of the profile's files.
-func read[Out any](ctx context.Context, a *app, workflow string, c *cluster) (Out, error) {
-	client, err := a.resolve(ctx, c)
+var (
+	outputsWorkflow     = workflow{name: api.WorkflowOutputs, depth: spec.Naming, input: plainInput}
+	platformWorkflow    = workflow{name: api.WorkflowPlatform, depth: spec.Full, input: plainInput}
+	versionsWorkflow    = workflow{name: api.WorkflowVersions, depth: spec.Naming, input: plainInput}
+	permissionsWorkflow = workflow{name: api.WorkflowPermissions, depth: spec.Full, input: plainInput}
+)
+
+// read runs a workflow that only reads.
+func read[Out any](ctx context.Context, a *app, w workflow, c *cluster) (Out, error) {
+	client, err := a.prepare(ctx, w, c)
 	if err != nil {
 		var none Out
 		return none, err
 	}
-	return api.Call[Out](ctx, client, workflow, api.Input{Spec: c.spec})
+	return api.Call[Out](ctx, client, w.name, w.input(api.Input{Spec: c.spec}, api.Approval{}))
 }
 
 // readCommand completes a command that runs such a workflow on a profile, and hands its result to show.
-func readCommand[Out any](a *app, workflow string, cmd *cobra.Command, show func(*cluster, Out) error) *cobra.Command {
+func readCommand[Out any](a *app, w workflow, cmd *cobra.Command, show func(*cluster, Out) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := a.load(args[0], spec.Naming)
+		c, err := a.load(args[0], w.depth)
 		if err != nil {
 			return err
 		}
-		result, err := read[Out](cmd.Context(), a, workflow, c)
+		result, err := read[Out](cmd.Context(), a, w, c)
 		if err != nil {
 			return err
 		}
@@ -54,7 +61,7 @@ func (a *app) outputsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			outputs, err := read[api.Outputs](cmd.Context(), a, api.WorkflowOutputs, c)
+			outputs, err := read[api.Outputs](cmd.Context(), a, outputsWorkflow, c)
 			if err != nil {
 				return err
 			}
@@ -75,7 +82,7 @@ func (a *app) outputsCommand() *cobra.Command {
 }
 
 func (a *app) platformCommand() *cobra.Command {
-	return readCommand(a, api.WorkflowPlatform, &cobra.Command{
+	return readCommand(a, platformWorkflow, &cobra.Command{
 		Use:     "platform PROFILE",
 		Short:   "Write platform.json, for sibling stacks, into the profile's folder",
 		Example: `  slipway platform clusters/aro-virt`,
@@ -89,7 +96,7 @@ func (a *app) platformCommand() *cobra.Command {
 }
 
 func (a *app) versionsCommand() *cobra.Command {
-	return readCommand(a, api.WorkflowVersions, &cobra.Command{
+	return readCommand(a, versionsWorkflow, &cobra.Command{
 		Use:     "versions PROFILE",
 		Short:   "List the OpenShift versions that the profile's region offers",
 		Example: `  slipway versions clusters/public --var location=uksouth`,
@@ -109,7 +116,7 @@ func (a *app) versionsCommand() *cobra.Command {
 
 func (a *app) permissionsCommand() *cobra.Command {
 	var role string
-	cmd := readCommand(a, api.WorkflowPermissions, &cobra.Command{
+	cmd := readCommand(a, permissionsWorkflow, &cobra.Command{
 		Use:   "permissions PROFILE",
 		Short: "Print the custom role and the Graph rights that each command needs",
 		Example: `  slipway permissions clusters/public

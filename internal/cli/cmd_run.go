@@ -167,5 +167,5 @@ func (a *app) undo(ctx context.Context, f *following, tell func(context.Context)
 		return err
 	}
 	info.Outcome = failure.Outcome
-	return a.print(info, func() { a.out.line("%s has stopped. %s", f.Workflow, outcomeText[failure.Outcome]) })
+	return a.print(info, func() { a.out.line("%s", harmless(failure.Error())) })
 }

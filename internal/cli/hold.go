@@ -73,7 +73,7 @@ func (a *app) retry(ctx context.Context, f *following) error {
 		if err != nil {
 			return err
 		}
-		client, err := a.resolve(ctx, edited)
+		client, err := a.prepare(ctx, w, edited)
 		if err != nil {
 			return err
 		}

@@ -71,17 +71,6 @@ func invalid(format string, args ...any) *api.Error {
 	return &api.Error{Type: api.InvalidInput, Message: fmt.Sprintf(format, args...)}
 }
 
-var outcomeText = map[api.Outcome]string{
-	api.Untouched:  "Nothing was changed.",
-	api.RolledBack: "All that the run wrote has been undone.",
-	api.Incomplete: "Once the cause is cured, `slipway destroy` removes what is left.",
-	api.Kept:       "The run's work so far stands.",
-}
-
-var nextStep = map[api.ErrorType]string{
-	api.ClusterBusy: "Follow that run with `slipway watch`, or wait for it with --lock-timeout.",
-}
-
 // fail reports a command's error: always on stderr, and under --json as the document too.
 func (a *app) fail(err error) {
 	failure := a.explain(err)
@@ -91,10 +80,11 @@ func (a *app) fail(err error) {
 		label = ""
 	}
 	a.log.line("%s%s", label, harmless(failure.Error()))
-	for _, text := range []string{outcomeText[failure.Outcome], nextStep[failure.Type]} {
-		if text != "" {
-			a.log.line("%s", text)
-		}
+	switch {
+	case failure.Type == api.ClusterBusy:
+		a.log.line("Follow that run with `slipway watch`, or wait for it with --lock-timeout.")
+	case failure.Outcome == api.Untouched: // the message of a run that wrote says what became of its work
+		a.log.line("Nothing was changed.")
 	}
 	if a.json {
 		// An api.Error always encodes, and there is nowhere left to report a failed write.

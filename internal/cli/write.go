@@ -17,8 +17,10 @@ import (
 // workflow is what the CLI knows of one workflow about a cluster.
 type workflow struct {
 	name string
-	// depth is how much of a profile it needs. At spec.Full it gets the profile's files too.
+	// depth is how much of a profile must be valid.
 	depth spec.Depth
+	// files is true if it uses the pull secret or the jump key.
+	files bool
 	input func(api.Input, api.Approval) api.Request
 	// previewed is true if Plan can show what it would do.
 	previewed bool
@@ -76,7 +78,7 @@ func (a *app) start(ctx context.Context, w workflow, c *cluster, flags writeFlag
 	if err != nil {
 		return nil, err
 	}
-	client, err := a.resolve(ctx, c)
+	client, err := a.prepare(ctx, w, c)
 	if err != nil {
 		return nil, err
 	}
