@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/slipway/slipway/api"
+)
+
+func busyRun(now time.Time) api.Progress {
+	progress := api.Progress{Workflow: api.WorkflowApply, Target: api.Target{Name: "demo"}, Phase: api.PhaseRunning}
+	add := func(count int, kind string, step api.StepProgress) {
+		for i := range count {
+			step.Step, step.Action = fmt.Sprintf("azure.%s/%d", kind, i), api.ActionCreate
+			progress.Steps = append(progress.Steps, step)
+		}
+	}
+	add(14, "Identity", api.StepProgress{State: api.StepDone})
+	add(1, "NodePool", api.StepProgress{State: api.StepPending, Needs: []string{"azure.Identity/0", "azure.HCPCluster/0"}})
+	add(48, "RoleAssignment", api.StepProgress{State: api.StepRunning, Started: now, Detail: strings.Repeat("long\n", 50)})
+	add(1, "HCPCluster", api.StepProgress{State: api.StepRunning, Started: now.Add(-90 * time.Second), Detail: "Provisioning"})
+	add(1, "Vault", api.StepProgress{State: api.StepFailed, Detail: "name taken"})
+	return progress
+}
+
+func frame(width, height int) []string {
+	var screen strings.Builder
+	now := time.Now()
+	v := &liveView{p: &printer{w: &screen, colour: true}, size: func() (int, int) { return width, height }, started: now}
+	v.update(busyRun(now))
+	v.tick(now)
+	return strings.Split(strings.Trim(ansi.Strip(screen.String()), "\r\n"), "\n")
+}
+
+func TestTheLiveViewFitsAnyWindow(t *testing.T) {
+	for _, width := range []int{2, 20, 80} {
+		for height := 2; height < 70; height++ {
+			lines := frame(width, height)
+			assert.Less(t, len(lines), height)
+			for _, line := range lines {
+				assert.Less(t, ansi.StringWidth(line), width)
+			}
+		}
+	}
+}
+
+func TestTheLiveViewPutsWhatMattersFirst(t *testing.T) {
+	small := strings.Join(frame(80, 8), "\n")
+	for _, text := range []string{"14/65", "Identity ×14", "name taken", "1m30s  azure.HCPCluster/0  Provisioning", "48 more"} {
+		assert.Contains(t, small, text)
+	}
+	assert.Contains(t, strings.Join(frame(80, 70), "\n"), "azure.NodePool/0  after azure.HCPCluster/0\n")
+}
+
+func TestAPipeGetsEachEventOnce(t *testing.T) {
+	var log strings.Builder
+	now := time.Now()
+	v, progress := newLineView(&printer{w: &log}, now), busyRun(now)
+	v.update(progress)
+	v.update(progress)
+	assert.Equal(t, len(progress.Steps)-1, strings.Count(log.String(), "\n"), "all but the pending step")
+	assert.NotContains(t, log.String(), "\x1b")
+}
+
+func TestTheCloudsTextCannotDriveTheTerminal(t *testing.T) {
+	var screen strings.Builder
+	showChange(&printer{w: &screen}, api.Change{Action: api.ActionUpdate, Fields: []api.FieldChange{{Field: "tags.a", Before: "x\x1b[2J\r\ny", After: "z"}}})
+	assert.Contains(t, screen.String(), "tags.a: x[2J y -> z\n")
+}
+
+func TestSuggestedCommandsCanBePasted(t *testing.T) {
+	assert.Equal(t, `clusters/a 'my dir' 'it'\''s' '$(x)' ''`, shellWords("clusters/a", "my dir", "it's", "$(x)", ""))
+}
