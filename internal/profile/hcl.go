@@ -124,6 +124,10 @@ func (src hclSource) syntaxErrors(diagnostics hcl.Diagnostics) Problems {
 		switch {
 		case d.Summary == "Invalid number literal": // such as 4.22.9 or 10.0.0.0/16
 			cure = useQuotes
+		case d.Summary == "Invalid character" && d.Subject != nil:
+			// Pasted text brings characters that look right, such as curly quotes and no-break spaces.
+			character, _ := utf8.DecodeRune(d.Subject.SliceBytes(src.text))
+			cure = fmt.Sprintf("Replace %#U: use plain spaces and straight double quotes, and end a line without a semicolon.", character)
 		case d.Summary == "Invalid escape sequence":
 			cure = `In a Windows path, write "/" or "\\" for each backslash.`
 		case d.Summary == "Attribute redefined":
