@@ -1,0 +1,173 @@
+package core
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+)
+
+const maxBody = 4 << 20
+
+// Fault makes matching requests misbehave.
+type Fault struct {
+	Method  string `json:"method,omitempty"` // empty: any
+	Path    string `json:"path,omitempty"`   // case-blind regexp; empty: any
+	Skip    int    `json:"skip,omitempty"`   // matches to let through first
+	Times   int    `json:"times,omitempty"`  // 0: always
+	Status  int    `json:"status,omitempty"`
+	Code    string `json:"code,omitempty"`
+	Message string `json:"message,omitempty"`
+	Commit  bool   `json:"commit,omitempty"`   // apply the write, then misbehave
+	Drop    bool   `json:"drop,omitempty"`     // close without a reply
+	Async   bool   `json:"async,omitempty"`    // accept, then fail the operation
+	DelayMS int    `json:"delay_ms,omitempty"` // wall time, whatever the speed
+}
+
+type armedFault struct {
+	Fault
+	path *regexp.Regexp
+	seen int
+}
+
+// AddFault arms a fault. Where several match, the oldest that is due fires.
+func (w *World) AddFault(f Fault) error {
+	pattern, err := regexp.Compile("(?i)" + f.Path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("path is not a regular expression: %w", err)
+	case f.Skip < 0 || f.Times < 0 || f.DelayMS < 0:
+		return errors.New("skip, times and delay_ms cannot be negative")
+	case f.Status != 0 && (f.Status < 400 || f.Status > 599):
+		return fmt.Errorf("status %d is not an error: use 400 to 599", f.Status)
+	}
+	w.journal.mu.Lock()
+	defer w.journal.mu.Unlock()
+	w.journal.faults = append(w.journal.faults, &armedFault{Fault: f, path: pattern})
+	return nil
+}
+
+// ClearFaults disarms every fault.
+func (w *World) ClearFaults() {
+	w.journal.mu.Lock()
+	defer w.journal.mu.Unlock()
+	w.journal.faults = nil
+}
+
+func (j *journal) fire(r *http.Request) *Fault {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, f := range j.faults {
+		if (f.Method != "" && !strings.EqualFold(f.Method, r.Method)) || !f.path.MatchString(r.URL.Path) {
+			continue
+		}
+		f.seen++
+		if f.seen > f.Skip && (f.Times == 0 || f.seen-f.Skip <= f.Times) {
+			return &f.Fault
+		}
+	}
+	return nil
+}
+
+// refuses reports whether the client gets an error in place of the real reply.
+func (f *Fault) refuses() bool {
+	return !f.Async && (f.Status != 0 || f.Code != "" || (f.DelayMS == 0 && !f.Drop))
+}
+
+func (f *Fault) err() *Error {
+	status := cmp.Or(f.Status, http.StatusInternalServerError)
+	e := &Error{
+		Status:  status,
+		Code:    cmp.Or(f.Code, strings.ReplaceAll(http.StatusText(status), " ", "")),
+		Message: cmp.Or(f.Message, "The simulator injected this fault."),
+	}
+	if status == http.StatusTooManyRequests {
+		e.RetryAfter = time.Second
+	}
+	return e
+}
+
+type doomKey struct{}
+
+// intercept logs a request, and hands it to its host through any fault.
+func (w *World) intercept(rw http.ResponseWriter, r *http.Request) {
+	t := r.Context().Value(tunnelKey{}).(*tunnel)
+	r.Host = t.name
+	r.URL.Path, r.URL.RawPath = path.Clean("/"+r.URL.Path), ""
+	entry := w.journal.arrive(r.Method, t.name, r.URL.Path)
+	rw = &statusWriter{ResponseWriter: rw, note: func(status int) {
+		w.journal.answer(entry, status)
+		w.logger.Debug("request", "method", r.Method, "host", t.name, "path", r.URL.Path, "status", status)
+	}}
+
+	// Read it all now: a delayed write must land even if its client has gone.
+	body, err := io.ReadAll(http.MaxBytesReader(rw, r.Body, maxBody))
+	if err != nil {
+		w.refuse(rw, Errorf(http.StatusBadRequest, "InvalidRequestContent", "The body could not be read: %v.", err))
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+
+	if t.host.Handshake == nil || !t.host.Handshake(r) {
+		if f := w.journal.fire(r); f != nil {
+			w.misbehave(rw, r, t.host.Handler, f)
+			return
+		}
+	}
+	t.host.Handler.ServeHTTP(rw, r)
+}
+
+func (w *World) misbehave(rw http.ResponseWriter, r *http.Request, next http.Handler, f *Fault) {
+	if f.Async {
+		r = r.WithContext(context.WithValue(r.Context(), doomKey{}, f.err()))
+	}
+	held := httptest.NewRecorder()
+	if f.Commit {
+		next.ServeHTTP(held, r)
+	}
+	w.sleep(time.Duration(f.DelayMS) * time.Millisecond)
+	switch {
+	case f.Drop:
+		panic(http.ErrAbortHandler) // net/http's way to close without a reply
+	case f.refuses():
+		w.refuse(rw, f.err())
+	case f.Commit:
+		maps.Copy(rw.Header(), held.Header())
+		rw.WriteHeader(held.Code)
+		_, _ = held.Body.WriteTo(rw) // the client may have gone
+	default:
+		next.ServeHTTP(rw, r)
+	}
+}
+
+// statusWriter reports the status before the client can see it.
+type statusWriter struct {
+	http.ResponseWriter
+	note  func(status int)
+	noted bool
+}
+
+func (s *statusWriter) WriteHeader(status int) {
+	s.noted = true
+	s.note(status)
+	s.ResponseWriter.WriteHeader(status)
+}
+
+func (s *statusWriter) Write(b []byte) (int, error) {
+	if !s.noted {
+		s.WriteHeader(http.StatusOK)
+	}
+	return s.ResponseWriter.Write(b)
+}
+
+// Unwrap lets http.ResponseController flush a streamed reply.
+func (s *statusWriter) Unwrap() http.ResponseWriter { return s.ResponseWriter }
