@@ -1,0 +1,175 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Register adds the kind's activities, under spelled-out names such as "azure.Subnet.Ensure".
+func (h handler[R]) Register(registry worker.ActivityRegistry, budgets saga.Budgets) {
+	h.budgets = budgets
+	add := func(verb saga.Verb, fn func(context.Context, saga.Call[R]) (saga.Reply, error)) {
+		registry.RegisterActivityWithOptions(fn, activity.RegisterOptions{Name: h.Kind().Activity(verb)})
+	}
+	add(saga.VerbEnsure, h.writing(h.ensure))
+	add(saga.VerbRestore, h.writing(h.ensure))
+	add(saga.VerbDelete, h.writing(h.delete))
+	add(saga.VerbWait, h.wait)
+	if _, ok := h.driver.(Marker[R]); ok {
+		add(saga.VerbMark, h.writing(h.mark))
+	}
+}
+
+// writeError is an error from a write, as against one from the read before it.
+type writeError struct{ error }
+
+func (e writeError) Unwrap() error { return e.error }
+
+// writing wraps a verb that may write. A cancel does not interrupt it: an
+// abandoned request could land after its undo.
+func (h handler[R]) writing(verb func(context.Context, saga.Call[R]) (saga.Reply, error)) func(context.Context, saga.Call[R]) (saga.Reply, error) {
+	return func(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
+		m := recall(ctx)
+		call.Sent = call.Sent || m.Unanswered
+		attemptCtx, stop := heartbeat(ctx, context.WithoutCancel(ctx), new(m))
+		reply, err := verb(attemptCtx, call)
+		stop()
+		if err == nil {
+			reply.Unanswered = m.Unanswered
+			return reply, nil
+		}
+
+		fault := h.classify.Classify(err)
+		_, wrote := errors.AsType[writeError](err)
+		lost := wrote && fault.Class == Unanswered
+		m.Attempt, m.Unanswered = activity.GetInfo(ctx).Attempt, m.Unanswered || lost
+		switch {
+		case fault.Class == Retained:
+			return saga.Reply{Status: saga.Retained, Note: fault.Message}, nil
+		case fault.Class != Transient && !lost:
+			m.RefusedSince = time.Time{} // time spent blind is not held against the step
+		case m.RefusedSince.IsZero():
+			m.RefusedSince = time.Now()
+		case time.Since(m.RefusedSince) > h.budgets.Patience:
+			fault = fault.gaveUp(time.Since(m.RefusedSince))
+		}
+		activity.RecordHeartbeat(ctx, m)
+		return saga.Reply{}, fault.temporal(ctx, m.Unanswered)
+	}
+}
+
+// look reads the resource, and for an Ensure its late values. A before-image holds its own.
+func (h handler[R]) look(ctx context.Context, call saga.Call[R]) (want R, seen Observation[R], err error) {
+	want = call.Want
+	if resolver, ok := h.driver.(Resolver[R]); ok && call.Goal == saga.VerbEnsure {
+		if want, err = resolver.Resolve(ctx, call.Run, want); err != nil {
+			return want, seen, err
+		}
+	}
+	seen, err = h.driver.Observe(ctx, call.Run, want)
+	return want, seen, err
+}
+
+// ensure serves Ensure and Restore.
+func (h handler[R]) ensure(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
+	want, seen, err := h.look(ctx, call)
+	if err != nil {
+		return saga.Reply{}, err
+	}
+	info, restoring := want.Info(), call.Goal == saga.VerbRestore
+	foreign := seen.State.Exists() && !info.Unowned && !call.Run.Owns(seen.Mark)
+	switch {
+	case seen.State == Busy, seen.State == Deleting:
+		return saga.Reply{Status: saga.Begun}, nil
+	case foreign && info.Shared:
+		return saga.Reply{Status: saga.Done}, nil
+	case foreign:
+		return saga.Reply{}, Fail(info.Address+" has appeared since the plan, and is not this cluster's", "Remove it, or choose another name.")
+	case restoring && !seen.State.Exists():
+		return saga.Reply{Status: saga.Retained, Note: "somebody has deleted it, so it was not restored"}, nil
+	case seen.State == Ready && len(Diff(want, seen.Have, restoring).Fields) == 0:
+		return saga.Reply{Status: saga.Done}, nil
+	}
+
+	change := Change[R]{Want: want, Seen: seen, Mark: call.Run.Mark(), Restoring: restoring}
+	reply := saga.Reply{Status: saga.Done, Wrote: true}
+	if seen.State.Exists() && !call.Run.Made(seen.Mark) {
+		change.Mark = *cmp.Or(seen.Mark, &change.Mark)
+		if reply.Before, err = json.Marshal(seen.Have); err != nil {
+			return saga.Reply{}, err
+		}
+	}
+	if reply.Operation, err = h.driver.Put(ctx, call.Run, change); err != nil {
+		return saga.Reply{}, writeError{err}
+	}
+	if reply.Operation != nil {
+		reply.Status = saga.Begun
+	}
+	return reply, nil
+}
+
+func (h handler[R]) delete(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
+	reply := saga.Reply{Status: saga.Begun}
+	// Twice round for a resource that leaves a remnant, and once more to see it gone.
+	for previous := Absent; ; {
+		seen, err := h.driver.Observe(ctx, call.Run, call.Want)
+		switch {
+		case err != nil:
+			return reply, err
+		case seen.State == Absent && !reply.Wrote && h.mayBeHidden(call):
+			return reply, Faultf(Blind, "not visible yet, though it may have been created")
+		case removed(call, seen):
+			reply.Status = saga.Done
+			return reply, nil
+		case seen.State == Deleting, reply.Wrote && (seen.State != Remnant || previous == Remnant):
+			return reply, nil
+		}
+		previous, reply.Wrote = seen.State, true
+		if reply.Operation, err = h.driver.Remove(ctx, call.Run, seen); err != nil {
+			return reply, writeError{err}
+		}
+		if reply.Operation != nil {
+			return reply, nil
+		}
+	}
+}
+
+// mayBeHidden reports whether a 404 comes too soon after the create to prove anything.
+func (h handler[R]) mayBeHidden(call saga.Call[R]) bool {
+	return call.Want.Info().Lags && call.Undo != nil && !call.Sent && time.Since(call.Undo.WrittenAt) < h.budgets.Lag
+}
+
+// removed reports whether nothing is left that this call may delete.
+func removed[R saga.Resource](call saga.Call[R], seen Observation[R]) bool {
+	if call.Undo == nil {
+		return seen.State == Absent || !call.Run.Owns(seen.Mark)
+	}
+	return seen.State == Absent || !call.Run.Made(seen.Mark) || call.Undo.Revived && seen.State == Remnant
+}
+
+func (h handler[R]) mark(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
+	seen, err := h.driver.Observe(ctx, call.Run, call.Want)
+	switch {
+	case err != nil:
+		return saga.Reply{}, err
+	case seen.Mark != nil && !call.Run.Owns(seen.Mark):
+		return saga.Reply{}, Fail("it bears another cluster's mark", "Release it from that cluster first.")
+	case !seen.State.Exists() && call.Mark != nil:
+		return saga.Reply{}, Faultf(Transient, "it is not there")
+	case (seen.Mark == nil) == (call.Mark == nil):
+		return saga.Reply{Status: saga.Done}, nil
+	}
+	if err := h.driver.(Marker[R]).SetMark(ctx, call.Run, seen, call.Mark); err != nil {
+		return saga.Reply{}, writeError{fmt.Errorf("writing the mark: %w", err)}
+	}
+	return saga.Reply{Status: saga.Done, Wrote: true}, nil
+}

@@ -1,0 +1,94 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+const (
+	firstPoll   = 20 * time.Millisecond
+	longestPoll = 5 * time.Second
+)
+
+// memory passes from one attempt of a write to the next, as heartbeat details.
+// A kill loses it, which the next attempt sees as a gap in Attempt.
+type memory struct {
+	Attempt int32 `json:"attempt"`
+	// RefusedSince is when the present series of Transient faults began.
+	RefusedSince time.Time `json:"refused_since,omitzero"`
+	Unanswered   bool      `json:"unanswered,omitempty"`
+}
+
+func recall(ctx context.Context) memory {
+	var m memory
+	// Without details, the zero memory is right.
+	_ = activity.GetHeartbeatDetails(ctx, &m)
+	m.Unanswered = m.Unanswered || m.Attempt != activity.GetInfo(ctx).Attempt-1
+	return m
+}
+
+// Heartbeat tells Temporal that the attempt is alive until stop is called. The
+// context it returns ends at saga.AttemptTimeout.
+func Heartbeat(ctx context.Context) (_ context.Context, stop func()) {
+	return heartbeat(ctx, ctx, nil)
+}
+
+func heartbeat(activityCtx, parent context.Context, details *memory) (context.Context, func()) {
+	ctx, cancel := context.WithTimeout(parent, saga.AttemptTimeout)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		ticker := time.NewTicker(saga.HeartbeatInterval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				activity.RecordHeartbeat(activityCtx, details)
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return ctx, func() { cancel(); <-stopped }
+}
+
+// Waiting makes Temporal call the activity again, holding no worker slot in
+// between. Without a delay from the service it polls often at first.
+func Waiting(ctx context.Context, reason string, after time.Duration) error {
+	if after <= 0 {
+		after = min(max(time.Since(activity.GetInfo(ctx).ScheduledTime)/4, firstPoll), longestPoll)
+	}
+	return temporal.NewApplicationErrorWithOptions(reason, saga.ErrorWaiting, temporal.ApplicationErrorOptions{
+		NextRetryDelay: after,
+		Category:       temporal.ApplicationErrorCategoryBenign,
+	})
+}
+
+// Temporal is the error with which an activity reports the fault: final, or a wait.
+func (f *Fault) Temporal(ctx context.Context) error { return f.temporal(ctx, false) }
+
+func (f *Fault) temporal(ctx context.Context, unanswered bool) error {
+	finding := api.Finding{Message: f.Message, Cure: f.Cure}
+	switch f.Class {
+	case Permanent, Retained:
+		return temporal.NewNonRetryableApplicationError(finding.String(), saga.ErrorStep, nil, saga.Failure{Finding: finding, Unanswered: unanswered})
+	case AccessLost:
+		return temporal.NewNonRetryableApplicationError(f.Message, saga.ErrorAccessLost, nil)
+	case Transient:
+		return Waiting(ctx, f.Message, f.After)
+	default:
+		return Waiting(ctx, finding.String(), f.After)
+	}
+}
+
+// gaveUp is the permanent form of a fault that did not pass.
+func (f *Fault) gaveUp(after time.Duration) *Fault {
+	return Fail(fmt.Sprintf("%s (gave up after %s)", f.Message, after.Round(time.Second)), f.Cure)
+}

@@ -1,0 +1,109 @@
+// Package driver turns three small methods (observe, put, remove) into a
+// resource's activities. Ownership, waiting, retries, deadlines and confirming
+// absence are decided here, once, for every resource.
+package driver
+
+import (
+	"context"
+	"time"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// State is what a read says of a resource.
+type State int
+
+// The states.
+const (
+	Absent State = iota
+	Ready
+	Busy // being created or updated
+	Deleting
+	Failed
+	Remnant // gone, but for a soft-deleted copy or a mark on its parent
+)
+
+// Exists reports whether the resource itself is there.
+func (s State) Exists() bool { return s != Absent && s != Remnant }
+
+// Observation is one read of a resource.
+type Observation[R saga.Resource] struct {
+	State State
+	// Have is the resource as the cloud holds it, with any secret sealed or left out.
+	Have R
+	// Mark is the one bound to this object, whichever cluster it names.
+	Mark *saga.Mark
+	// Detail says in the service's words why it is Busy or Failed.
+	Detail string
+}
+
+// Change asks for a resource to be created or updated.
+type Change[R saga.Resource] struct {
+	Want R
+	Seen Observation[R]
+	// Mark goes into the request. It is this run's for a create, and the resource's own for an update.
+	Mark saga.Mark
+	// Restoring means that Want is a before-image.
+	Restoring bool
+}
+
+// Driver is one kind of resource. Every method is safe to repeat. Put and
+// Remove are called only after a read shows that they are needed and allowed;
+// they return nil when the work is finished, and an Operation to wait for if not.
+type Driver[R saga.Resource] interface {
+	Observe(context.Context, saga.Run, R) (Observation[R], error)
+	Put(context.Context, saga.Run, Change[R]) (*saga.Operation, error)
+	// Remove is called again for as long as a Remnant is left.
+	Remove(context.Context, saga.Run, Observation[R]) (*saga.Operation, error)
+}
+
+// Poll is what an operation's handle says.
+type Poll struct {
+	// Running is false both when the operation has succeeded and when its handle is Lost.
+	Running bool
+	Lost    bool
+	// After is the service's Retry-After, if any.
+	After  time.Duration
+	Detail string
+}
+
+// Poller is a Driver whose operations have handles. A failed operation is an
+// error wrapped by OperationFailed.
+type Poller interface {
+	Poll(ctx context.Context, run saga.Run, handle string) (Poll, error)
+}
+
+// Resolver is a Driver whose resource has late values, which it reads from
+// the cloud. It returns ErrNotYet while their source is absent.
+type Resolver[R saga.Resource] interface {
+	Resolve(context.Context, saga.Run, R) (R, error)
+}
+
+// Finder is a Driver that can list candidates for the cluster's resources with
+// no spec. Each needs only the fields that address it.
+type Finder[R saga.Resource] interface {
+	Find(context.Context, saga.Run) ([]R, error)
+}
+
+// Marker is a Driver that can write a mark, or take it off with nil, and change nothing else.
+type Marker[R saga.Resource] interface {
+	SetMark(context.Context, saga.Run, Observation[R], *saga.Mark) error
+}
+
+// Checker is a Driver with rules of its own about which updates are legal.
+type Checker[R saga.Resource] interface {
+	Check(want, have R) []api.Finding
+}
+
+// Occupant is somebody else's object inside one of the cluster's.
+type Occupant struct {
+	Address string
+	// Blocks means that the teardown cannot succeed around it, rather than that its container just stays.
+	Blocks bool
+}
+
+// Container is a Driver whose resource can hold other people's.
+type Container[R saga.Resource] interface {
+	Occupants(context.Context, saga.Run, R) ([]Occupant, error)
+}

@@ -1,0 +1,89 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/slipway/slipway/internal/secret"
+)
+
+// Class is what to do about an error.
+type Class int
+
+// The classes.
+const (
+	// Permanent fails the step.
+	Permanent Class = iota
+	// Transient is a refusal that should pass. It is retried within Budgets.Patience.
+	Transient
+	// Blind means that the worker cannot ask: an expired login, throttling, a missing key. It is waited out.
+	Blind
+	// Unanswered is an outage or a lost reply. On a read it is Blind. On a
+	// write, which follows a good read and may yet land, it is Transient.
+	Unanswered
+	// AccessLost means that the cluster refused Run.Access.
+	AccessLost
+	// Retained, from Remove, leaves the resource on purpose.
+	Retained
+)
+
+// Fault is a classified error. Its text reaches history, so it holds no secret.
+type Fault struct {
+	Class   Class
+	Message string
+	Cure    string
+	// After is the service's Retry-After, if any.
+	After time.Duration
+	// Denied means that the caller lacks a right. A plan shows what it may not read as unknown.
+	Denied bool
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+// Classifier knows one service's errors. It returns nil for any other.
+type Classifier func(error) *Fault
+
+// ErrNotYet is what a Resolver returns while a late value's source is absent.
+var ErrNotYet = errors.New("something that it refers to does not exist yet")
+
+// Fail is a permanent fault with its cure.
+func Fail(message, cure string) *Fault { return &Fault{Message: message, Cure: cure} }
+
+// Faultf is a fault of any class.
+func Faultf(class Class, format string, args ...any) *Fault {
+	return &Fault{Class: class, Message: fmt.Sprintf(format, args...)}
+}
+
+// Classify decides what to do about an error. One that nobody knows is Permanent.
+func (c Classifier) Classify(err error) *Fault {
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		return fault
+	}
+	if c != nil {
+		if fault := c(err); fault != nil {
+			return fault
+		}
+	}
+	_, network := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, secret.ErrNoKey):
+		return Faultf(Blind, "%v", err)
+	case errors.Is(err, ErrNotYet):
+		return Faultf(Transient, "%v", err)
+	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, context.Canceled):
+		return Faultf(Unanswered, "no answer: %v", err)
+	}
+	return Faultf(Permanent, "%v", err)
+}
+
+// operationError tells an operation's own failure from a failure to ask about it.
+type operationError struct{ error }
+
+func (e operationError) Unwrap() error { return e.error }
+
+// OperationFailed wraps the error with which a polled operation ended.
+func OperationFailed(err error) error { return operationError{err} }

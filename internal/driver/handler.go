@@ -1,0 +1,118 @@
+package driver
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Handler is a Driver of any resource type, as the worker and the planner use it. Its errors are *Fault.
+type Handler interface {
+	Kind() saga.Kind
+	Register(worker.ActivityRegistry, saga.Budgets)
+	// Observe reads a resource, and Compare also sets it against what is wanted.
+	Observe(context.Context, saga.Run, saga.Resource) (Inspection, error)
+	Compare(context.Context, saga.Run, saga.Resource) (Inspection, error)
+	Find(context.Context, saga.Run) ([]saga.Resource, error)
+	Occupants(context.Context, saga.Run, saga.Resource) ([]Occupant, error)
+	CanMark() bool
+}
+
+// Inspection is an Observation of any resource type, and how it differs from what is wanted.
+type Inspection struct {
+	Observation[saga.Resource]
+	Difference
+	// Late means that the resource waits for a value which is not known yet.
+	Late bool
+	// Illegal lists the Checker's objections.
+	Illegal []api.Finding
+}
+
+type handler[R saga.Resource] struct {
+	driver   Driver[R]
+	classify Classifier
+	budgets  saga.Budgets
+}
+
+// Handle wraps a driver, whose service's errors classify knows.
+func Handle[R saga.Resource](driver Driver[R], classify Classifier) Handler {
+	return handler[R]{driver: driver, classify: classify}
+}
+
+func (handler[R]) Kind() saga.Kind {
+	var zero R
+	return zero.Info().Kind
+}
+
+func (h handler[R]) CanMark() bool {
+	_, ok := h.driver.(Marker[R])
+	return ok
+}
+
+func (h handler[R]) Observe(ctx context.Context, run saga.Run, resource saga.Resource) (Inspection, error) {
+	seen, err := h.driver.Observe(ctx, run, resource.(R))
+	if err != nil {
+		return Inspection{}, h.classify.Classify(err)
+	}
+	return Inspection{Observation: Observation[saga.Resource]{State: seen.State, Have: seen.Have, Mark: seen.Mark, Detail: seen.Detail}}, nil
+}
+
+func (h handler[R]) Compare(ctx context.Context, run saga.Run, resource saga.Resource) (Inspection, error) {
+	want, late := resource.(R), false
+	if resolver, ok := h.driver.(Resolver[R]); ok {
+		switch resolved, err := resolver.Resolve(ctx, run, want); {
+		case errors.Is(err, ErrNotYet):
+			late = true
+		case err != nil:
+			return Inspection{}, h.classify.Classify(err)
+		default:
+			want = resolved
+		}
+	}
+	found, err := h.Observe(ctx, run, want)
+	found.Late = late
+	switch {
+	case err != nil:
+	case !found.State.Exists():
+		found.Fields = Describe(resource)
+	case !late:
+		have := found.Have.(R)
+		found.Difference = Diff(want, have, false)
+		if checker, ok := h.driver.(Checker[R]); ok {
+			found.Illegal = checker.Check(want, have)
+		}
+	}
+	return found, err
+}
+
+func (h handler[R]) Find(ctx context.Context, run saga.Run) ([]saga.Resource, error) {
+	finder, ok := h.driver.(Finder[R])
+	if !ok {
+		return nil, nil
+	}
+	found, err := finder.Find(ctx, run)
+	if err != nil {
+		return nil, h.classify.Classify(err)
+	}
+	resources := make([]saga.Resource, len(found))
+	for i, resource := range found {
+		resources[i] = resource
+	}
+	return resources, nil
+}
+
+func (h handler[R]) Occupants(ctx context.Context, run saga.Run, resource saga.Resource) ([]Occupant, error) {
+	container, ok := h.driver.(Container[R])
+	if !ok {
+		return nil, nil
+	}
+	occupants, err := container.Occupants(ctx, run, resource.(R))
+	if err != nil {
+		return nil, h.classify.Classify(err)
+	}
+	return occupants, nil
+}

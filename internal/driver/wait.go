@@ -1,0 +1,76 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// wait looks once, and asks Temporal to call it again if the work goes on.
+// Only a good read can end it in failure, however late it comes.
+func (h handler[R]) wait(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
+	if op := call.Operation; op != nil && time.Until(op.NotBefore) > 0 {
+		return saga.Reply{}, Waiting(ctx, "accepted", time.Until(op.NotBefore))
+	}
+	attemptCtx, stop := Heartbeat(ctx)
+	reply, err := h.check(attemptCtx, call)
+	stop()
+	if err == nil {
+		return reply, nil
+	}
+	fault := h.classify.Classify(err)
+	_, ended := errors.AsType[operationError](err)
+	switch {
+	case ended && fault.Class == Retained:
+		return saga.Reply{Status: saga.Retained, Note: fault.Message}, nil
+	case ended && fault.Class != Permanent:
+		return saga.Reply{Status: saga.Again, Note: fault.Message}, nil
+	case fault.Class == Transient && time.Now().After(call.Deadline):
+		fault = fault.gaveUp(time.Since(activity.GetInfo(ctx).ScheduledTime))
+	}
+	return saga.Reply{}, fault.Temporal(ctx)
+}
+
+func (h handler[R]) check(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
+	done := saga.Reply{Status: saga.Done}
+	if poller, ok := h.driver.(Poller); ok && call.Operation != nil && call.Operation.Handle != "" {
+		poll, err := poller.Poll(ctx, call.Run, call.Operation.Handle)
+		switch {
+		case err != nil:
+			return saga.Reply{}, err
+		case poll.Running:
+			return saga.Reply{}, unfinished(poll.Detail, poll.After)
+		case !poll.Lost && call.Goal != saga.VerbDelete:
+			return done, nil
+		}
+	}
+
+	want, seen, err := h.look(ctx, call)
+	switch {
+	case err != nil:
+		return saga.Reply{}, err
+	case call.Goal == saga.VerbDelete && removed(call, seen):
+		return done, nil
+	case seen.State == Busy, seen.State == Deleting:
+		return saga.Reply{}, unfinished(seen.Detail, 0)
+	case call.Goal == saga.VerbDelete:
+		return saga.Reply{Status: saga.Again, Note: "it is still there"}, nil
+	case seen.State == Failed && call.Sent:
+		return saga.Reply{}, Fail("it ended in failure: "+seen.Detail, "Its service's log has the cause. Mend that, and run again.")
+	case seen.State == Ready && call.Sent && len(Diff(want, seen.Have, call.Goal == saga.VerbRestore).Fields) == 0:
+		return done, nil
+	}
+	return saga.Reply{Status: saga.Again, Note: "it does not match the plan"}, nil
+}
+
+func unfinished(detail string, after time.Duration) *Fault {
+	return &Fault{
+		Class: Transient, Message: cmp.Or(detail, "in progress"), After: after,
+		Cure: "See why the service is slow to finish, and run again.",
+	}
+}

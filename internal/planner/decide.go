@@ -1,0 +1,152 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// decide sets the action for a resource that the saga wants.
+func (d *draft) decide(item *Item) {
+	run := d.request.Run
+	switch {
+	case d.request.Mode == saga.Adopt:
+		d.decideAdoption(item)
+	case item.denied != nil:
+		item.Action, item.note = api.ActionUnknown, "it cannot be read: "+item.denied.Message
+	case item.State == driver.Remnant && item.Mark != nil && !run.Owns(item.Mark):
+		d.refuseForeign(item)
+	case !item.State.Exists():
+		item.Action = api.ActionCreate
+	case item.info.Unowned || run.Owns(item.Mark):
+		d.decideUpdate(item)
+	case !item.info.Shared:
+		d.refuseForeign(item)
+	}
+}
+
+func (d *draft) refuseForeign(item *Item) {
+	if item.Mark != nil {
+		d.Refuse(item.Step, item.info.Address+" belongs to another Slipway cluster", "Choose another name for it in the profile.")
+		return
+	}
+	d.Refuse(item.Step, "it exists, and Slipway did not create it", "Take it over with `slipway adopt`, or choose another name in the profile.")
+}
+
+func (d *draft) decideUpdate(item *Item) {
+	for _, objection := range item.Illegal {
+		d.Refuse(item.Step, objection.Message, objection.Cure)
+	}
+	switch {
+	case item.State == driver.Deleting:
+		item.Action, item.note = api.ActionCreate, "it is being deleted, and will be made again"
+	case len(item.Immutable) > 0 && item.State == driver.Failed && d.request.Run.Made(item.Mark):
+		item.Action, item.note = api.ActionReplace, "this run failed to create it"
+	case len(item.Immutable) > 0:
+		for _, change := range item.Immutable {
+			d.Refuse(item.Step,
+				fmt.Sprintf("%s cannot change from %s to %s in place", change.Field, cmp.Or(change.Before, "unset"), cmp.Or(change.After, "unset")),
+				"Set it back. To have the new value, give the resource a new name in the profile (a pool is then added before the old one goes), or destroy the cluster and apply again.")
+		}
+	case item.State == driver.Failed:
+		item.Action, item.note = api.ActionUpdate, "it has failed: "+item.Detail
+	case item.State == driver.Busy:
+		item.Action, item.note = api.ActionUpdate, "it is not ready: "+item.Detail
+	case item.Late:
+		item.Action, item.note = api.ActionUpdate, "it takes a value that is known only during the run"
+	case len(item.Fields) > 0:
+		item.Action = api.ActionUpdate
+	}
+}
+
+func (d *draft) decideAdoption(item *Item) {
+	switch {
+	case item.info.Unowned, d.request.Run.Owns(item.Mark):
+	case item.denied != nil:
+		d.Warn(item.Step, "it cannot be read, so it is not adopted: "+item.denied.Message, item.denied.Cure)
+	case !item.State.Exists():
+	case item.Mark != nil && !item.info.Shared:
+		d.refuseForeign(item)
+	case item.Mark == nil && d.handlers[item.info.Kind].CanMark():
+		item.Action = api.ActionAdopt
+		if len(item.Fields) > 0 {
+			fields := make([]string, len(item.Fields))
+			for i, change := range item.Fields {
+				fields[i] = change.Field
+			}
+			item.note = "it differs from the profile in " + strings.Join(fields, ", ")
+		}
+	}
+}
+
+// unwanted decides on a resource that the saga does not want, and reports whether the plan concerns it.
+func (d *draft) unwanted(item *Item, named bool) bool {
+	run := d.request.Run
+	everything := named || run.Saga == saga.Destroy
+	switch {
+	case item.denied != nil:
+		d.Warn(item.info.Address, "it cannot be read, so it is left: "+item.denied.Message, item.denied.Cure)
+		return false
+	case d.request.Mode == saga.Adopt, item.State == driver.Absent, !run.Owns(item.Mark):
+		return false
+	}
+	// From here on it is what the cloud holds that counts, whatever the profile says.
+	item.Resource, item.info = item.Have, item.Have.Info()
+	switch {
+	case d.request.Mode == saga.Release:
+		item.Action = api.ActionRelease
+		return item.State.Exists() && d.handlers[item.info.Kind].CanMark()
+	case !everything && (item.Mark.Saga != run.Saga || item.info.Lasting || item.State == driver.Remnant):
+		return false
+	case item.info.Protected:
+		d.Refuse(item.info.Address, "deletion protection is on", "Set deletion_protection = false, apply, and try again.")
+	}
+	item.Action = api.ActionDelete
+	return true
+}
+
+// spareOccupied takes out of the removals each container that holds somebody else's object, and all that it needs.
+func (d *draft) spareOccupied(ctx context.Context) error {
+	occupants := make([][]driver.Occupant, len(d.items))
+	err := each(d.items, func(i int, item *Item) (err error) {
+		if item.Action == api.ActionDelete && item.State.Exists() {
+			occupants[i], err = d.handlers[item.info.Kind].Occupants(ctx, d.request.Run, item.Resource)
+		}
+		if denial(err) != nil {
+			item.note = "what it holds cannot be read, and goes with it"
+			return nil
+		}
+		return err
+	})
+	index := indexOf(d.items)
+	var spare func(item *Item, reason string)
+	spare = func(item *Item, reason string) {
+		if item.Action != api.ActionDelete {
+			return
+		}
+		item.Action = ""
+		d.retained = append(d.retained, api.Leftover{Step: item.Step, Address: item.info.Address, Reason: reason})
+		d.Warn(item.Step, "it stays: "+reason, "")
+		for _, need := range index.find(item.info.Needs, item.info.Within) {
+			spare(need, item.Step+" needs it")
+		}
+	}
+	for i, item := range d.items {
+		var addresses []string
+		for _, occupant := range occupants[i] {
+			if occupant.Blocks {
+				d.Refuse(item.Step, "it is in use by "+occupant.Address+", which Slipway did not create", "Remove that first.")
+			}
+			addresses = append(addresses, occupant.Address)
+		}
+		if len(addresses) > 0 {
+			spare(item, "it holds what Slipway did not create: "+strings.Join(addresses, ", "))
+		}
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+// Package planner holds the activities that only read: it validates a spec,
+// observes the cloud, and returns the plan that the runner then executes.
+package planner
+
+import (
+	"context"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Kind joins one kind's blueprint to its cloud. Every spec it is given is valid and has its defaults.
+type Kind interface {
+	// Locate completes a target with the worker's defaults, and refuses one that the worker does not serve.
+	Locate(context.Context, api.Target) (api.Target, error)
+	// SignIn adds the tenant and the principal.
+	SignIn(context.Context, api.Target) (api.Target, error)
+	// Survey discovers the facts that the blueprint needs, and says what the saga is about.
+	Survey(context.Context, saga.Request) (Survey, error)
+	// Preflight checks, before any write, whatever would stop the changes.
+	Preflight(context.Context, saga.Request, []Item) Verdict
+	Outputs(context.Context, saga.Request) (api.Outputs, error)
+	// Classify knows the errors of the calls above, and returns nil for others.
+	Classify(error) *driver.Fault
+}
+
+// Survey is the scope of one plan.
+type Survey struct {
+	// Wanted is created, or made to match.
+	Wanted []saga.Resource
+	// Unwanted is removed if it bears the cluster's mark.
+	Unwanted []saga.Resource
+	// Scaffolding is created with Wanted, and removed again at the end of the run.
+	Scaffolding []saga.Resource
+	// Sweep lists the kinds to search for marks. What is found and not Wanted
+	// is removed if this saga made it, or by destroy if any did.
+	Sweep []saga.Kind
+	// Searched says, for people, where the sweep looks.
+	Searched []string
+	Verdict
+}
+
+// Verdict holds what a check found. Any refusal stops the run before its first write.
+type Verdict struct {
+	Refusals []api.Finding
+	Warnings []api.Finding
+}
+
+// Add takes on another verdict's findings.
+func (v *Verdict) Add(other Verdict) {
+	v.Refusals = append(v.Refusals, other.Refusals...)
+	v.Warnings = append(v.Warnings, other.Warnings...)
+}
+
+// Refuse adds a refusal.
+func (v *Verdict) Refuse(subject, message, cure string) {
+	v.Refusals = append(v.Refusals, api.Finding{Subject: subject, Message: message, Cure: cure})
+}
+
+// Warn adds a warning.
+func (v *Verdict) Warn(subject, message, cure string) {
+	v.Warnings = append(v.Warnings, api.Finding{Subject: subject, Message: message, Cure: cure})
+}
+
+// Item is one resource in a plan.
+type Item struct {
+	// Step is its ID in the plan.
+	Step     string
+	Resource saga.Resource
+	// Action is empty for a resource that the plan leaves alone.
+	Action api.Action
+	driver.Inspection
+
+	info saga.Info
+	note string
+	// denied is why the resource could not be read.
+	denied *driver.Fault
+}
+
+// The reports that only some kinds can give.
+type (
+	// PlatformReporter serves the Platform workflow.
+	PlatformReporter interface {
+		Platform(context.Context, saga.Request) (api.Platform, error)
+	}
+	// VersionsReporter serves the Versions workflow.
+	VersionsReporter interface {
+		Versions(context.Context, saga.Request) (api.Versions, error)
+	}
+	// PermissionsReporter serves the Permissions workflow.
+	PermissionsReporter interface {
+		Permissions(context.Context, saga.Request) (api.Permissions, error)
+	}
+	// Lister finds the kind's clusters in a subscription, for the List workflow.
+	Lister interface {
+		List(context.Context, api.Target) ([]api.ClusterSummary, error)
+	}
+)

@@ -1,0 +1,89 @@
+// Package saga orders, runs and undoes the steps of a recorded plan. It is
+// workflow code, and knows no cloud: a step is a kind's name and opaque JSON.
+package saga
+
+import (
+	"time"
+
+	"github.com/slipway/slipway/api"
+)
+
+// Kind is a type of resource, such as "azure.Subnet": the prefix of its activity names.
+type Kind string
+
+// Name is a saga's name. It is written into marks, so it never changes.
+type Name string
+
+// The sagas that every kind of cluster has.
+const (
+	Apply   Name = "apply"
+	Destroy Name = "destroy"
+)
+
+// Resource is a plain struct that says what one object in a cloud should be.
+type Resource interface {
+	Info() Info
+}
+
+// Info is what the engine needs to know of a resource. Addresses compare
+// without regard to case, and one that names nothing in the plan is ignored.
+type Info struct {
+	Kind Kind
+	// Name is short, for people.
+	Name string
+	// Address is unique in the cloud.
+	Address string
+
+	// Needs must be there before this is made, and for as long as it lasts.
+	Needs []string
+	// After must be there before this is made, and may go first.
+	After []string
+	// Provides are further addresses that this answers to. Several resources may share one.
+	Provides []string
+	// Within is a parent whose removal takes this with it.
+	Within string
+	// Serial names a queue: steps that share one run one at a time.
+	Serial string
+
+	// Timeout bounds the step; zero means Budgets.Step.
+	Timeout time.Duration
+	// Shared means that one which somebody else made is used as it is.
+	Shared bool
+	// Unowned means that it bears no mark and has no undo: a wait, or a registration.
+	Unowned bool
+	// Lasting means that only destroy removes it, whatever the spec drops.
+	Lasting bool
+	// Personal means that it is wanted for the caller's own sake, so it differs from one caller's plan to the next.
+	Personal bool
+	// Protected means that no plan may remove it.
+	Protected bool
+	// Lags means that the service may deny all knowledge of it for a while after a write.
+	Lags bool
+}
+
+// Run is what every activity of one saga is told.
+type Run struct {
+	Target api.Target `json:"target"`
+	Saga   Name       `json:"saga"`
+	// ID is the Temporal run that holds the lock.
+	ID string `json:"id"`
+	// Access is the saga's own credential for the cluster, if it needs one.
+	Access api.Sealed `json:"access,omitempty"`
+}
+
+// Budgets say when to give up. They are worker settings, recorded in each plan.
+type Budgets struct {
+	// Step bounds a step whose resource names no timeout.
+	Step time.Duration `json:"step"`
+	// Patience bounds the retries of a refusal that should pass, such as a grant that has not spread yet.
+	Patience time.Duration `json:"patience"`
+	// Settle is how long an undo waits for a write that got no answer, and may yet land.
+	Settle time.Duration `json:"settle"`
+	// Lag is how long a service that Lags may hide an object.
+	Lag time.Duration `json:"lag"`
+}
+
+// DefaultBudgets suit the public cloud.
+func DefaultBudgets() Budgets {
+	return Budgets{Step: 45 * time.Minute, Patience: 30 * time.Minute, Settle: 15 * time.Second, Lag: 2 * time.Minute}
+}

@@ -1,0 +1,171 @@
+package saga
+
+import (
+	"encoding/json"
+	"slices"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+)
+
+// Runner executes the plans of one saga, and can undo them all. A saga has
+// more than one plan when it is held and retried.
+type Runner struct {
+	Run Run
+	// Renew gets a new Run.Access. It is nil for a saga that needs none.
+	Renew func(workflow.Context) (api.Sealed, error)
+
+	budgets Budgets
+	lines   []*api.StepProgress
+	// armed holds every step that has started, in order: the undo is armed before the step runs.
+	armed     []*task
+	committed bool
+	renewing  bool
+}
+
+// Report is how a plan, or a rollback, ended.
+type Report struct {
+	Failures []api.Finding
+	// Retained was not removed, on purpose.
+	Retained []api.Leftover
+	// Leftovers should have been removed or restored, and was not.
+	Leftovers []api.Leftover
+}
+
+// Complete reports whether nothing failed and nothing is left over.
+func (r Report) Complete() bool { return len(r.Failures) == 0 && len(r.Leftovers) == 0 }
+
+// Committed reports whether an irreversible step has started, after which there is no rollback.
+func (r *Runner) Committed() bool { return r.committed }
+
+// Started reports whether any step has started.
+func (r *Runner) Started() bool { return r.committed || len(r.armed) > 0 }
+
+// Progress is a copy of every step's line.
+func (r *Runner) Progress() []api.StepProgress {
+	lines := make([]api.StepProgress, len(r.lines))
+	for i, line := range r.lines {
+		lines[i] = *line
+	}
+	return lines
+}
+
+// Execute runs a plan in three stages: what can be undone, then upgrades and
+// all that waits for them, then removals. It stops at the first failure of a
+// stage that makes things, or when ctx is cancelled, and leaves no write in flight.
+func (r *Runner) Execute(ctx workflow.Context, plan Plan) Report {
+	r.budgets = plan.Budgets
+	// A step that an earlier plan never reached is in this one, or is not wanted any more.
+	r.lines = slices.DeleteFunc(r.lines, func(line *api.StepProgress) bool { return line.State == api.StepPending })
+	var reversible, irreversible, removals []*task
+	late := map[string]bool{}
+	for _, step := range plan.Steps { // in dependency order
+		t := &task{step: step, line: r.lineFor(step)}
+		switch {
+		case step.Action == api.ActionDelete:
+			removals = append(removals, t)
+		case step.Irreversible || slices.ContainsFunc(t.line.Needs, func(id string) bool { return late[id] }):
+			late[t.id()] = true
+			irreversible = append(irreversible, t)
+		default:
+			reversible = append(reversible, t)
+		}
+	}
+	for _, stage := range [][]*task{reversible, irreversible} {
+		if failures := r.make(ctx, stage); len(failures) > 0 || ctx.Err() != nil {
+			return Report{Failures: failures}
+		}
+	}
+	report := r.remove(ctx, removals)
+	report.Retained = append(report.Retained, plan.Retained...)
+	return report
+}
+
+func (r *Runner) make(ctx workflow.Context, tasks []*task) (failures []api.Finding) {
+	ctx, stop := workflow.WithCancel(ctx)
+	defer stop()
+	walk(ctx, forwards(tasks), func(ctx workflow.Context, t *task) bool {
+		r.committed = r.committed || t.step.Irreversible
+		t = r.arm(t)
+		t.begin(ctx, api.StepRunning)
+		err := r.perform(ctx, t)
+		failure, refused := Failure{}, false
+		if err != nil {
+			failure, refused = failureOf(err)
+		}
+		switch {
+		case err == nil:
+			t.end(ctx, api.StepDone, "")
+		case !refused && (temporal.IsCanceledError(err) || ctx.Err() != nil):
+			t.end(ctx, api.StepStopped, "")
+		default:
+			t.end(ctx, api.StepFailed, failure.Message)
+			failure.Subject = t.id()
+			failures = append(failures, failure.Finding)
+			stop()
+		}
+		return err == nil
+	})
+	return failures
+}
+
+func (r *Runner) perform(ctx workflow.Context, t *task) error {
+	call := Call[json.RawMessage]{Want: t.step.Want, Goal: VerbEnsure}
+	switch t.step.Action {
+	case api.ActionAdopt:
+		call.Goal, call.Mark = VerbMark, new(r.Run.Mark())
+	case api.ActionRelease:
+		call.Goal = VerbMark
+	case api.ActionReplace:
+		if _, err := r.achieve(ctx, t, Call[json.RawMessage]{Want: t.step.Want, Goal: VerbDelete, Undo: &Undo{}}); err != nil {
+			return err
+		}
+	}
+	_, err := r.achieve(ctx, t, call)
+	return err
+}
+
+// arm records a step for rollback. One that a retry plans again keeps the
+// before-image of its first try, which is what the run must restore.
+func (r *Runner) arm(t *task) *task {
+	i := slices.IndexFunc(r.armed, func(earlier *task) bool { return earlier.id() == t.id() })
+	if i < 0 {
+		r.armed = append(r.armed, t)
+		return t
+	}
+	first := r.armed[i]
+	t.step.Before, t.step.Revives, t.step.NoUndo = first.step.Before, first.step.Revives, first.step.NoUndo
+	t.step.Needs = append(t.step.Needs, first.step.Needs...)
+	t.step.Within = max(t.step.Within, first.step.Within)
+	t.writtenAt, t.unanswered = first.writtenAt, first.unanswered
+	r.armed[i] = t
+	return t
+}
+
+func (r *Runner) lineFor(step Step) *api.StepProgress {
+	fresh := api.StepProgress{
+		Saga: string(r.Run.Saga), Step: step.Step, Action: step.Action, State: api.StepPending,
+		Needs: slices.Concat(step.Needs, step.After),
+	}
+	for _, line := range r.lines {
+		if line.Step == step.Step {
+			*line = fresh
+			return line
+		}
+	}
+	r.lines = append(r.lines, &fresh)
+	return &fresh
+}
+
+func (t *task) begin(ctx workflow.Context, state api.StepState) {
+	*t.line = api.StepProgress{
+		Saga: t.line.Saga, Step: t.line.Step, Action: t.line.Action, Needs: t.line.Needs,
+		State: state, Started: workflow.Now(ctx),
+	}
+}
+
+func (t *task) end(ctx workflow.Context, state api.StepState, detail string) {
+	t.line.State, t.line.Ended, t.line.Detail = state, workflow.Now(ctx), detail
+}

@@ -1,0 +1,115 @@
+package saga
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+)
+
+const (
+	// AttemptTimeout bounds the calls of one attempt; the activity's own timeout is longer.
+	AttemptTimeout = 2 * time.Minute
+	// HeartbeatInterval and heartbeatTimeout let another worker take over within seconds of a kill.
+	HeartbeatInterval = 2 * time.Second
+	heartbeatTimeout  = 8 * time.Second
+	// maxRounds bounds how often a step is sent again after its wait showed it unfinished.
+	maxRounds = 20
+)
+
+// task is a step, and what the run has learned of it.
+type task struct {
+	step Step
+	line *api.StepProgress
+	// carrier is the task whose removal takes this one's resource with it.
+	carrier *task
+
+	writtenAt  time.Time
+	unanswered bool
+}
+
+func (t *task) id() string { return t.step.Step }
+
+// ActivityOptions retry for ever: it is the activity, having read the cloud, that decides when to give up.
+func ActivityOptions(id, summary string) workflow.ActivityOptions {
+	return workflow.ActivityOptions{
+		ActivityID:          id,
+		Summary:             summary,
+		StartToCloseTimeout: AttemptTimeout + 10*time.Second,
+		HeartbeatTimeout:    heartbeatTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, BackoffCoefficient: 1, MaximumInterval: time.Second},
+	}
+}
+
+// achieve calls the goal's verb, and waits for what it began, until the goal holds.
+func (r *Runner) achieve(ctx workflow.Context, t *task, call Call[json.RawMessage]) (Reply, error) {
+	call.Deadline = workflow.Now(ctx).Add(cmp.Or(t.step.Timeout, r.budgets.Step))
+	for round := 0; ; round++ {
+		reply, err := r.write(ctx, t, call)
+		if err != nil || reply.Status != Begun {
+			return reply, err
+		}
+		wait := call
+		call.Sent = call.Sent || reply.Wrote || reply.Unanswered
+		wait.Sent, wait.Operation = call.Sent, reply.Operation
+		if reply, err = r.call(ctx, t, VerbWait, wait); err != nil || reply.Status != Again {
+			return reply, err
+		}
+		if round == maxRounds {
+			return reply, fmt.Errorf("still unfinished after %d tries: %s", maxRounds, reply.Note)
+		}
+		if round > 0 {
+			if err := workflow.Sleep(ctx, min(100*time.Millisecond<<round, 30*time.Second)); err != nil {
+				return reply, err
+			}
+		}
+	}
+}
+
+// write calls the goal's verb, and notes what an undo will need to know.
+func (r *Runner) write(ctx workflow.Context, t *task, call Call[json.RawMessage]) (Reply, error) {
+	if ctx.Err() != nil {
+		return Reply{}, ctx.Err()
+	}
+	reply, err := r.call(ctx, t, call.Goal, call)
+	if err != nil {
+		failure, refused := failureOf(err)
+		reply.Unanswered = !refused || failure.Unanswered
+	}
+	if reply.Wrote || reply.Unanswered {
+		t.writtenAt = workflow.Now(ctx)
+		t.unanswered = t.unanswered || reply.Unanswered
+	}
+	if t.step.Before == nil && !call.Sent {
+		t.step.Before = reply.Before
+	}
+	return reply, err
+}
+
+func (r *Runner) call(ctx workflow.Context, t *task, verb Verb, call Call[json.RawMessage]) (Reply, error) {
+	options := ActivityOptions(api.ActivityID(t.id(), string(verb)), t.id())
+	// A write in flight is seen to its end, or it could land after its undo.
+	options.WaitForCancellation = verb != VerbWait
+	var reply Reply
+	err := r.WithAccess(ctx, func(run Run) error {
+		call.Run = run
+		return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), t.step.Kind.Activity(verb), call).Get(ctx, &reply)
+	})
+	return reply, err
+}
+
+// failureOf explains why a step's activity failed. The flag is false if the activity itself gave no verdict.
+func failureOf(err error) (Failure, bool) {
+	var failure Failure
+	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok && failed.Type() == ErrorStep && failed.Details(&failure) == nil {
+		return failure, true
+	}
+	failure.Message = err.Error()
+	return failure, false
+}

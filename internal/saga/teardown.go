@@ -1,0 +1,147 @@
+package saga
+
+import (
+	"encoding/json"
+	"slices"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+)
+
+// teardown is one walk backwards: a plan's removals, or a rollback.
+type teardown struct {
+	working, finished api.StepState
+	// removes tells the tasks that delete their resource, and so can carry others, from those that restore it.
+	removes func(*task) bool
+	do      func(workflow.Context, *task) (Reply, error)
+}
+
+// remove runs a plan's removals.
+func (r *Runner) remove(ctx workflow.Context, tasks []*task) Report {
+	return teardown{
+		working: api.StepRunning, finished: api.StepDone,
+		removes: func(*task) bool { return true },
+		do: func(ctx workflow.Context, t *task) (Reply, error) {
+			r.committed = r.committed || t.step.Irreversible
+			return r.achieve(ctx, t, Call[json.RawMessage]{Want: t.step.Want, Goal: VerbDelete})
+		},
+	}.run(ctx, tasks)
+}
+
+// Rollback undoes every step that has started, even if ctx is cancelled.
+func (r *Runner) Rollback(ctx workflow.Context) Report {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	return teardown{
+		working: api.StepUndoing, finished: api.StepUndone,
+		removes: func(t *task) bool { return t.undo().Goal == VerbDelete && !t.step.NoUndo },
+		do:      r.undo,
+	}.run(ctx, r.armed)
+}
+
+func (r *Runner) undo(ctx workflow.Context, t *task) (Reply, error) {
+	if t.step.NoUndo {
+		return Reply{Status: Done}, nil
+	}
+	// No read can show that a write which got no answer will never land, so this one wait is by the clock.
+	if settle := t.writtenAt.Add(r.budgets.Settle).Sub(workflow.Now(ctx)); t.unanswered && settle > 0 {
+		t.line.Detail = "letting a write that got no answer settle"
+		if err := workflow.Sleep(ctx, settle); err != nil {
+			return Reply{}, err
+		}
+		t.line.Detail = ""
+	}
+	return r.achieve(ctx, t, t.undo())
+}
+
+// undo is the call that reverses the task's step.
+func (t *task) undo() Call[json.RawMessage] {
+	switch {
+	case t.step.Action == api.ActionAdopt, t.step.Action == api.ActionRelease:
+		return Call[json.RawMessage]{Goal: VerbMark, Want: t.step.Want, Mark: t.step.Mark}
+	case t.step.Before != nil:
+		return Call[json.RawMessage]{Goal: VerbRestore, Want: t.step.Before}
+	default:
+		return Call[json.RawMessage]{Goal: VerbDelete, Want: t.step.Want, Undo: &Undo{WrittenAt: t.writtenAt, Revived: t.step.Revives}}
+	}
+}
+
+// run finishes all that is independent of a failure. What the survivor needs is never reached, and so stays.
+func (d teardown) run(ctx workflow.Context, tasks []*task) (report Report) {
+	for _, t := range tasks {
+		if i := slices.IndexFunc(tasks, func(parent *task) bool { return parent.id() == t.step.Within }); i >= 0 && d.removes(tasks[i]) {
+			t.carrier = tasks[i]
+		}
+	}
+	nodes := backwards(tasks)
+	for _, n := range nodes {
+		n.task.line.Needs = n.waitsFor
+	}
+	reached := map[string]bool{}
+	walk(ctx, nodes, func(ctx workflow.Context, t *task) bool {
+		t.begin(ctx, d.working)
+		if t.carrier != nil {
+			t.line.Detail = "goes with " + t.carrier.id()
+			return true
+		}
+		reached[t.id()] = true
+		reply, err := d.do(ctx, t)
+		switch {
+		case temporal.IsCanceledError(err):
+			t.end(ctx, api.StepLeft, "the run was cancelled")
+		case err != nil:
+			failure, _ := failureOf(err)
+			failure.Subject = t.id()
+			report.Failures = append(report.Failures, failure.Finding)
+			t.end(ctx, api.StepLeft, failure.Message)
+		case reply.Status == Retained:
+			t.end(ctx, api.StepRetained, reply.Note)
+		default:
+			t.end(ctx, d.finished, "")
+		}
+		for _, passenger := range tasks {
+			if passenger.carrier != nil && passenger.vehicle() == t && t.line.State != api.StepLeft {
+				reached[passenger.id()] = true
+				passenger.end(ctx, t.line.State, t.line.Detail)
+			}
+		}
+		return err == nil
+	})
+
+	for _, t := range tasks {
+		if !reached[t.id()] {
+			d.settle(ctx, t)
+		}
+		left := api.Leftover{Step: t.id(), Address: t.step.Address, Reason: t.line.Detail}
+		switch t.line.State {
+		case api.StepLeft:
+			report.Leftovers = append(report.Leftovers, left)
+		case api.StepRetained:
+			report.Retained = append(report.Retained, left)
+		}
+	}
+	return report
+}
+
+// settle gives its verdict to a task that the walk did not finish.
+func (d teardown) settle(ctx workflow.Context, t *task) {
+	switch {
+	case d.finished == api.StepUndone && (t.step.NoUndo || t.writtenAt.IsZero()):
+		t.end(ctx, d.finished, "") // the step wrote nothing, so nothing of it is left
+	case ctx.Err() != nil:
+		t.end(ctx, api.StepLeft, "the run was cancelled")
+	case t.carrier != nil:
+		t.end(ctx, api.StepLeft, "it goes with "+t.carrier.id()+", which is still there")
+	default:
+		t.end(ctx, api.StepLeft, "something that is still there needs it")
+	}
+}
+
+// vehicle is the outermost carrier: the task that makes the call.
+func (t *task) vehicle() *task {
+	for t.carrier != nil {
+		t = t.carrier
+	}
+	return t
+}

@@ -1,0 +1,103 @@
+package workflows
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+)
+
+// hold waits for a decision on a failed saga, and returns it as a policy:
+// api.Hold to try again, having put any new spec in place.
+func (s *session) hold(ctx workflow.Context, work *job, failure *api.Error) api.OnFailure {
+	retries, rollbacks := workflow.GetSignalChannel(ctx, api.SignalRetry), workflow.GetSignalChannel(ctx, api.SignalRollback)
+	// A decision sent before the hold was about something else.
+	for retries.ReceiveAsync(nil) || rollbacks.ReceiveAsync(nil) {
+	}
+	findings := failure.Findings
+	if failure.Type != api.StepFailure {
+		findings = append([]api.Finding{{Message: failure.Message}}, findings...)
+	}
+	until := workflow.Now(ctx).Add(api.HoldLimit)
+	s.announce(ctx, &api.HoldState{Findings: findings, Until: until})
+	defer s.announce(ctx, nil)
+
+	timerCtx, stopTimer := workflow.WithCancel(ctx)
+	defer stopTimer()
+	var decision api.OnFailure
+	selector := workflow.NewSelector(ctx)
+	selector.AddFuture(workflow.NewTimer(timerCtx, api.HoldLimit), func(timer workflow.Future) {
+		decision = api.Keep
+		if timer.Get(ctx, nil) != nil {
+			decision = api.Rollback // cancelled
+		}
+	})
+	selector.AddReceive(rollbacks, func(channel workflow.ReceiveChannel, _ bool) {
+		channel.Receive(ctx, nil)
+		decision = api.Rollback
+	})
+	selector.AddReceive(retries, func(channel workflow.ReceiveChannel, _ bool) {
+		var raw json.RawMessage
+		channel.Receive(ctx, &raw)
+		if err := s.amend(ctx, work, raw); err != nil {
+			refusal := api.Finding{Subject: "retry", Message: explain(err).Error()}
+			s.announce(ctx, &api.HoldState{Findings: append(slices.Clip(findings), refusal), Until: until})
+			return
+		}
+		decision = api.Hold
+	})
+	for decision == "" {
+		selector.Select(ctx)
+	}
+	return decision
+}
+
+// amend takes on what a retry brings.
+func (s *session) amend(ctx workflow.Context, work *job, raw json.RawMessage) error {
+	var retry api.Retry
+	if err := decode(raw, &retry); err != nil {
+		return err
+	}
+	if retry.Spec.Body != nil {
+		spec, err := json.Marshal(retry.Spec) //workflowcheck:ignore
+		if err != nil {
+			return err
+		}
+		target, err := identify(ctx, spec, work.depth)
+		if err != nil {
+			return err
+		}
+		if held := s.progress.Target; target.Cluster() != held.Cluster() || target.Kind != held.Kind {
+			return invalid("the spec names %s, and this run is about %s", target.Cluster(), held.Cluster())
+		}
+		s.input.Spec = retry.Spec
+	}
+	// The first approval was for the first plan's deletions; it covers a new spec's only if the retry says so.
+	work.approval = api.Approval{AllowDelete: retry.AllowDelete || work.approval.AllowDelete && (retry.Spec.Body == nil || work.depth == nameOnly)}
+	return nil
+}
+
+// announce shows a hold, or its end, to queries, to lists of runs and in the web UI.
+func (s *session) announce(ctx workflow.Context, hold *api.HoldState) {
+	s.progress.Hold = hold
+	reason, details := "", ""
+	if hold != nil {
+		s.progress.Phase, reason = api.PhaseHeld, "a step failed"
+		if len(hold.Findings) > 0 {
+			reason = hold.Findings[0].String()
+		}
+		details = fmt.Sprintf("**Held** for `slipway retry` or `slipway rollback`: %s", reason)
+	}
+	workflow.SetCurrentDetails(ctx, details)
+	note(ctx, api.MemoHold, reason)
+}
+
+// note sets one key of the run's memo.
+func note(ctx workflow.Context, key, value string) {
+	if err := workflow.UpsertMemo(ctx, map[string]any{key: value}); err != nil {
+		workflow.GetLogger(ctx).Warn("cannot update the memo", "key", key, "error", err)
+	}
+}

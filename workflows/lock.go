@@ -1,0 +1,176 @@
+package workflows
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+const (
+	// signalProgress carries a delegate's progress to the run that started it.
+	signalProgress = "delegate-progress"
+	// memoDelegate marks a delegate: other children have a parent that expects no signal.
+	memoDelegate = "delegate"
+	// forwardEvery spaces those signals, which count toward both histories.
+	forwardEvery = 3 * time.Second
+)
+
+// locked runs body while holding the lock of the cluster that the input names.
+// The lock is a workflow ID, so a run started under any other ID hands its
+// work to a child under that one.
+func locked[In input, Out any](ctx workflow.Context, raw json.RawMessage, full depth, body func(*session, In) (Out, error)) (out Out, err error) {
+	info := workflow.GetInfo(ctx)
+	s := &session{
+		progress: api.Progress{Workflow: info.WorkflowType.Name, Phase: api.PhaseLocking},
+		result:   api.Result{Changes: []api.Change{}},
+	}
+	if err := workflow.SetQueryHandler(ctx, api.QueryProgress, func() (api.Progress, error) { return s.snapshot(), nil }); err != nil {
+		return out, err
+	}
+	var in In
+	in, s.progress.Target, err = accept[In](ctx, raw, full)
+	s.input = in.Base()
+	switch {
+	case err != nil:
+	case info.WorkflowExecution.ID != s.progress.Target.WorkflowID():
+		out, err = delegate[Out](ctx, s, raw)
+	default:
+		flush := s.forwardProgress(ctx)
+		out, err = body(s, in)
+		flush()
+	}
+	s.progress.Phase, s.progress.Hold = api.PhaseFinished, nil
+	if err == nil {
+		return out, nil
+	}
+	failure := explain(err)
+	if failure.Outcome == "" {
+		failure.Outcome = api.Untouched
+	}
+	note(ctx, api.MemoOutcome, string(failure.Outcome))
+	return out, failure.Temporal()
+}
+
+// delegate runs the workflow again as a child under the lock's ID, and stands in for it.
+func delegate[Out any](ctx workflow.Context, s *session, raw json.RawMessage) (out Out, err error) {
+	child, err := s.takeLock(ctx, raw)
+	if err != nil {
+		return out, err
+	}
+	// A cancel reaches the child through its own context; this run stays to report the rollback.
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	selector, ended := workflow.NewSelector(ctx), false
+	selector.AddReceive(workflow.GetSignalChannel(ctx, signalProgress), func(channel workflow.ReceiveChannel, _ bool) {
+		var progress api.Progress
+		channel.Receive(ctx, &progress)
+		if !reflect.DeepEqual(progress.Hold, s.progress.Hold) { //workflowcheck:ignore
+			s.announce(ctx, progress.Hold)
+		}
+		progress.Delegate = s.progress.Delegate
+		s.progress = progress
+	})
+	for _, name := range []string{api.SignalRetry, api.SignalRollback} {
+		selector.AddReceive(workflow.GetSignalChannel(ctx, name), func(channel workflow.ReceiveChannel, _ bool) {
+			var payload json.RawMessage
+			channel.Receive(ctx, &payload)
+			child.SignalChildWorkflow(ctx, name, payload)
+		})
+	}
+	selector.AddFuture(child, func(workflow.Future) { ended = true })
+	for !ended {
+		selector.Select(ctx)
+	}
+	if err = child.Get(ctx, &out); temporal.IsTerminatedError(err) {
+		err = &api.Error{Type: api.StepFailure, Outcome: api.Kept, Message: "the run was terminated, so nothing was rolled back: run it again, or destroy"}
+	}
+	return out, err
+}
+
+// takeLock starts the child, waiting for a busy cluster for as long as the input allows.
+func (s *session) takeLock(ctx workflow.Context, raw json.RawMessage) (workflow.ChildWorkflowFuture, error) {
+	info, lock := workflow.GetInfo(ctx), s.progress.Target.WorkflowID()
+	options := workflow.ChildWorkflowOptions{
+		WorkflowID:          lock,
+		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_ABANDON,
+		WaitForCancellation: true,
+		StaticSummary:       info.WorkflowType.Name + " " + s.progress.Target.Name,
+		Memo:                map[string]any{memoDelegate: "true", api.MemoStartedBy: "workflow " + info.WorkflowExecution.ID},
+	}
+	for _, key := range []string{api.MemoStartedBy, api.MemoDigest} {
+		if value := memo(ctx, key); value != "" {
+			options.Memo[key] = value
+		}
+	}
+	started := workflow.Now(ctx)
+	for {
+		child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), info.WorkflowType.Name, raw)
+		var execution workflow.Execution
+		err := child.GetChildWorkflowExecution().Get(ctx, &execution)
+		if err == nil {
+			s.progress.Delegate = &api.RunRef{WorkflowID: execution.ID, RunID: execution.RunID}
+			return child, nil
+		}
+		if _, busy := errors.AsType[*temporal.ChildWorkflowExecutionAlreadyStartedError](err); !busy {
+			return nil, err
+		}
+		waited := workflow.Now(ctx).Sub(started)
+		remaining := time.Duration(s.input.LockTimeout) - waited
+		if remaining <= 0 {
+			holder, err := call[api.Error](ctx, saga.ActivityLockHolder, lock)
+			if err != nil {
+				return nil, err
+			}
+			return nil, &holder
+		}
+		// The pause grows with the wait, which keeps a day's history small.
+		if err := workflow.Sleep(ctx, min(max(waited/8, time.Second), remaining)); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// forwardProgress makes a delegate report to its parent. The function it returns sends the last word.
+func (s *session) forwardProgress(ctx workflow.Context) (flush func()) {
+	parent := workflow.GetInfo(ctx).ParentWorkflowExecution
+	if parent == nil || memo(ctx, memoDelegate) == "" {
+		return func() {}
+	}
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	var sent api.Progress
+	current := func() api.Progress {
+		progress := s.snapshot()
+		progress.Plans = nil // large, and in the delegate's own answer
+		return progress
+	}
+	send := func(ctx workflow.Context) {
+		sent = current()
+		// A parent that has gone does not matter: the work goes on without it.
+		_ = workflow.SignalExternalWorkflow(ctx, parent.ID, parent.RunID, signalProgress, sent).Get(ctx, nil)
+	}
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		for workflow.Await(ctx, func() bool { return !reflect.DeepEqual(current(), sent) }) == nil { //workflowcheck:ignore
+			send(ctx)
+			if workflow.Sleep(ctx, forwardEvery) != nil {
+				return
+			}
+		}
+	})
+	return func() { send(ctx) }
+}
+
+func memo(ctx workflow.Context, key string) (value string) {
+	if payload, ok := workflow.GetInfo(ctx).Memo.GetFields()[key]; ok {
+		// A value of another type is not ours, and counts as none.
+		_ = converter.GetDefaultDataConverter().FromPayload(payload, &value) //workflowcheck:ignore
+	}
+	return value
+}

@@ -1,0 +1,36 @@
+// Package workflows holds Slipway's workflows, one file for each saga. They
+// name no resource: what to do comes from a plan, which an activity makes.
+package workflows
+
+import (
+	"encoding/json"
+
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+)
+
+// RegisterReading adds the workflows that write nothing.
+func RegisterReading(registry worker.WorkflowRegistry) {
+	register(registry, api.WorkflowPlan, Plan)
+	register(registry, api.WorkflowOutputs, Outputs)
+	register(registry, api.WorkflowPlatform, Platform)
+	register(registry, api.WorkflowVersions, Versions)
+	register(registry, api.WorkflowPermissions, Permissions)
+	register(registry, api.WorkflowList, List)
+	register(registry, api.WorkflowWorkerInfo, WorkerInfo)
+}
+
+// RegisterWriting adds the workflows that change a cloud.
+func RegisterWriting(registry worker.WorkflowRegistry) {
+	register(registry, api.WorkflowApply, Apply)
+	register(registry, api.WorkflowDestroy, Destroy)
+	register(registry, api.WorkflowAdopt, Adopt)
+	register(registry, api.WorkflowRelease, Release)
+}
+
+// Every workflow takes raw JSON, so that bad input fails it with our own message.
+func register[Out any](registry worker.WorkflowRegistry, name string, fn func(workflow.Context, json.RawMessage) (Out, error)) {
+	registry.RegisterWorkflowWithOptions(fn, workflow.RegisterOptions{Name: name})
+}
