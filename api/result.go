@@ -8,6 +8,8 @@ import (
 // Target names one cluster, and who acts on it.
 type Target struct {
 	Kind Kind `json:"kind"`
+	// Cloud is one of the worker's named clouds; empty for its default.
+	Cloud string `json:"cloud,omitempty"`
 	// Subscription is the Azure subscription, or the OpenStack project.
 	Subscription string `json:"subscription"`
 	Group        string `json:"group"`

@@ -133,6 +133,9 @@ func (h handler[R]) delete(ctx context.Context, call saga.Call[R]) (saga.Reply, 
 		case seen.State == Deleting, reply.Wrote && (seen.State != Remnant || previous == Remnant):
 			return reply, nil
 		}
+		if err := h.vacant(ctx, call.Run, seen); err != nil {
+			return reply, err
+		}
 		previous, reply.Wrote = seen.State, true
 		if reply.Operation, err = h.driver.Remove(ctx, call.Run, seen); err != nil {
 			return reply, writeError{err}
@@ -141,6 +144,28 @@ func (h handler[R]) delete(ctx context.Context, call saga.Call[R]) (saga.Reply, 
 			return reply, nil
 		}
 	}
+}
+
+// vacant fails if somebody else has put an object in the resource since the plan.
+// One that would block the removal is left to the service to refuse.
+func (h handler[R]) vacant(ctx context.Context, run saga.Run, seen Observation[R]) error {
+	if !seen.State.Exists() {
+		return nil
+	}
+	occupants, err := h.Occupants(ctx, run, seen.Have)
+	if err != nil && !h.classify.Classify(err).Denied {
+		return err
+	}
+	for _, occupant := range occupants {
+		fault := Fail("it holds "+occupant.Address+", which Slipway did not create", "Remove that first.")
+		if seen.Have.Info().Shared {
+			fault.Class = Retained
+		}
+		if !occupant.Blocks {
+			return fault
+		}
+	}
+	return nil
 }
 
 // mayBeHidden reports whether a 404 comes too soon after the create to prove anything.

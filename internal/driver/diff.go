@@ -32,7 +32,7 @@ type Difference struct {
 //	superset   a list in which others may have entries of their own
 //	secret     shown only as changed
 //
-// With exact, which is for before-images, a superset must match too.
+// With exact, which is for before-images, optional fields and supersets must match too.
 func Diff[R saga.Resource](want, have R, exact bool) Difference {
 	d := differ{exact: exact}
 	d.structs("", reflect.ValueOf(want), reflect.ValueOf(have))
@@ -62,7 +62,7 @@ func (d *differ) structs(prefix string, want, have reflect.Value) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		w, h := want.FieldByIndex(field.Index), have.FieldByIndex(field.Index)
 		switch {
-		case rules.has("-"), !field.IsExported(), rules.has("optional") && w.IsZero():
+		case rules.has("-"), !field.IsExported(), rules.has("optional") && w.IsZero() && !d.exact:
 		case field.Anonymous:
 			d.structs(prefix, w, h)
 		case w.Kind() == reflect.Map:

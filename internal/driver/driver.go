@@ -7,7 +7,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/saga"
 )
 
@@ -89,11 +88,6 @@ type Finder[R saga.Resource] interface {
 // Marker is a Driver that can write a mark, or take it off with nil, and change nothing else.
 type Marker[R saga.Resource] interface {
 	SetMark(context.Context, saga.Run, Observation[R], *saga.Mark) error
-}
-
-// Checker is a Driver with rules of its own about which updates are legal.
-type Checker[R saga.Resource] interface {
-	Check(want, have R) []api.Finding
 }
 
 // Occupant is somebody else's object inside one of the cluster's.

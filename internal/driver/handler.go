@@ -6,7 +6,6 @@ import (
 
 	"go.temporal.io/sdk/worker"
 
-	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/saga"
 )
 
@@ -28,8 +27,6 @@ type Inspection struct {
 	Difference
 	// Late means that the resource waits for a value which is not known yet.
 	Late bool
-	// Illegal lists the Checker's objections.
-	Illegal []api.Finding
 }
 
 type handler[R saga.Resource] struct {
@@ -80,11 +77,7 @@ func (h handler[R]) Compare(ctx context.Context, run saga.Run, resource saga.Res
 	case !found.State.Exists():
 		found.Fields = Describe(resource)
 	case !late:
-		have := found.Have.(R)
-		found.Difference = Diff(want, have, false)
-		if checker, ok := h.driver.(Checker[R]); ok {
-			found.Illegal = checker.Check(want, have)
-		}
+		found.Difference = Diff(want, found.Have.(R), false)
 	}
 	return found, err
 }

@@ -39,9 +39,6 @@ func (d *draft) refuseForeign(item *Item) {
 }
 
 func (d *draft) decideUpdate(item *Item) {
-	for _, objection := range item.Illegal {
-		d.Refuse(item.Step, objection.Message, objection.Cure)
-	}
 	switch {
 	case item.State == driver.Deleting:
 		item.Action, item.note = api.ActionCreate, "it is being deleted, and will be made again"
@@ -89,7 +86,7 @@ func (d *draft) unwanted(item *Item, named bool) bool {
 	run := d.request.Run
 	everything := named || run.Saga == saga.Destroy
 	switch {
-	case item.denied != nil:
+	case item.denied != nil && everything:
 		d.Warn(item.info.Address, "it cannot be read, so it is left: "+item.denied.Message, item.denied.Cure)
 		return false
 	case d.request.Mode == saga.Adopt, item.State == driver.Absent, !run.Owns(item.Mark):

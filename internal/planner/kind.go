@@ -36,6 +36,8 @@ type Survey struct {
 	// Sweep lists the kinds to search for marks. What is found and not Wanted
 	// is removed if this saga made it, or by destroy if any did.
 	Sweep []saga.Kind
+	// Candidates join the sweep's finds: resources that are looked up by a derived name, not listed.
+	Candidates []saga.Resource
 	// Searched says, for people, where the sweep looks.
 	Searched []string
 	Verdict

@@ -49,8 +49,9 @@ func (d *draft) inspect(ctx context.Context, resources []saga.Resource, look ins
 	})
 }
 
-// sweep lists candidates of the given kinds, leaving out those that are known already.
-func (d *draft) sweep(ctx context.Context, kinds []saga.Kind, known []saga.Resource) ([]saga.Resource, error) {
+// sweep lists the survey's candidates, leaving out those that are known already.
+func (d *draft) sweep(ctx context.Context, survey Survey, known []saga.Resource) ([]saga.Resource, error) {
+	kinds := survey.Sweep
 	found := make([][]saga.Resource, len(kinds))
 	denials := make([]*driver.Fault, len(kinds))
 	err := each(kinds, func(i int, kind saga.Kind) (err error) {
@@ -61,7 +62,7 @@ func (d *draft) sweep(ctx context.Context, kinds []saga.Kind, known []saga.Resou
 		return err
 	})
 	for i, fault := range denials {
-		if fault != nil {
+		if fault != nil && d.request.Run.Saga == saga.Destroy {
 			d.Warn(string(kinds[i]), "cannot be searched for marks: "+fault.Message, fault.Cure)
 		}
 	}
@@ -75,7 +76,7 @@ func (d *draft) sweep(ctx context.Context, kinds []saga.Kind, known []saga.Resou
 	for _, resource := range known {
 		fresh(resource)
 	}
-	candidates := slices.DeleteFunc(slices.Concat(found...), func(resource saga.Resource) bool { return !fresh(resource) })
+	candidates := slices.DeleteFunc(slices.Concat(append(found, survey.Candidates)...), func(resource saga.Resource) bool { return !fresh(resource) })
 	// Services list in any order; a plan, and so its digest, has one.
 	slices.SortFunc(candidates, func(a, b saga.Resource) int {
 		return strings.Compare(strings.ToLower(a.Info().Address), strings.ToLower(b.Info().Address))

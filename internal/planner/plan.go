@@ -57,7 +57,7 @@ func (d *draft) observe(ctx context.Context, survey Survey) error {
 	if err != nil {
 		return err
 	}
-	found, err := d.sweep(ctx, survey.Sweep, slices.Concat(resources, survey.Unwanted))
+	found, err := d.sweep(ctx, survey, slices.Concat(resources, survey.Unwanted))
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (d *draft) steps() ([]saga.Step, error) {
 		step := saga.Step{
 			Change: api.Change{Step: item.Step, Address: item.info.Address, Action: item.Action, Note: item.note},
 			Kind:   item.info.Kind, Needs: p.needs, After: p.after, Within: p.within,
-			Serial: item.info.Serial, Timeout: item.info.Timeout, NoUndo: item.info.Unowned,
+			Serial: item.info.Serial, Timeout: item.info.Timeout, NoUndo: item.info.Unowned, Repeats: item.info.Repeats,
 		}
 		if step.Want, err = json.Marshal(item.Resource); err != nil {
 			return nil, err

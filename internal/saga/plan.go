@@ -81,6 +81,7 @@ type Step struct {
 	// Revives means that the step brings back something soft-deleted, which its undo must not purge.
 	Revives bool `json:"revives,omitempty"`
 	NoUndo  bool `json:"no_undo,omitempty"`
+	Repeats bool `json:"repeats,omitempty"`
 }
 
 // Public is the plan as callers see it.

@@ -57,6 +57,8 @@ type Info struct {
 	Personal bool
 	// Protected means that no plan may remove it.
 	Protected bool
+	// Repeats means that each create makes another one, so its driver removes the strays that it finds.
+	Repeats bool
 	// Lags means that the service may deny all knowledge of it for a while after a write.
 	Lags bool
 }

@@ -123,6 +123,13 @@ func (r *Runner) perform(ctx workflow.Context, t *task) error {
 			return err
 		}
 	}
+	if _, err := r.achieve(ctx, t, call); err != nil || !t.unanswered || !t.step.Repeats {
+		return err
+	}
+	// The create that got no answer may have made a second one: look again once it has had time to land.
+	if err := r.settle(ctx, t); err != nil {
+		return err
+	}
 	_, err := r.achieve(ctx, t, call)
 	return err
 }

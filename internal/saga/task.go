@@ -92,6 +92,18 @@ func (r *Runner) write(ctx workflow.Context, t *task, call Call[json.RawMessage]
 	return reply, err
 }
 
+// settle waits for a write that got no answer. No read can show that it will
+// never land, so this is the one wait that goes by the clock.
+func (r *Runner) settle(ctx workflow.Context, t *task) error {
+	remaining := t.writtenAt.Add(r.budgets.Settle).Sub(workflow.Now(ctx))
+	if !t.unanswered || remaining <= 0 {
+		return nil
+	}
+	t.line.Detail = "letting a write that got no answer settle"
+	defer func() { t.line.Detail = "" }()
+	return workflow.Sleep(ctx, remaining)
+}
+
 func (r *Runner) call(ctx workflow.Context, t *task, verb Verb, call Call[json.RawMessage]) (Reply, error) {
 	options := ActivityOptions(api.ActivityID(t.id(), string(verb)), t.id())
 	// A write in flight is seen to its end, or it could land after its undo.

@@ -44,13 +44,8 @@ func (r *Runner) undo(ctx workflow.Context, t *task) (Reply, error) {
 	if t.step.NoUndo {
 		return Reply{Status: Done}, nil
 	}
-	// No read can show that a write which got no answer will never land, so this one wait is by the clock.
-	if settle := t.writtenAt.Add(r.budgets.Settle).Sub(workflow.Now(ctx)); t.unanswered && settle > 0 {
-		t.line.Detail = "letting a write that got no answer settle"
-		if err := workflow.Sleep(ctx, settle); err != nil {
-			return Reply{}, err
-		}
-		t.line.Detail = ""
+	if err := r.settle(ctx, t); err != nil {
+		return Reply{}, err
 	}
 	return r.achieve(ctx, t, t.undo())
 }
@@ -111,7 +106,7 @@ func (d teardown) run(ctx workflow.Context, tasks []*task) (report Report) {
 
 	for _, t := range tasks {
 		if !reached[t.id()] {
-			d.settle(ctx, t)
+			d.judge(ctx, t)
 		}
 		left := api.Leftover{Step: t.id(), Address: t.step.Address, Reason: t.line.Detail}
 		switch t.line.State {
@@ -124,8 +119,8 @@ func (d teardown) run(ctx workflow.Context, tasks []*task) (report Report) {
 	return report
 }
 
-// settle gives its verdict to a task that the walk did not finish.
-func (d teardown) settle(ctx workflow.Context, t *task) {
+// judge gives its verdict to a task that the walk did not finish.
+func (d teardown) judge(ctx workflow.Context, t *task) {
 	switch {
 	case d.finished == api.StepUndone && (t.step.NoUndo || t.writtenAt.IsZero()):
 		t.end(ctx, d.finished, "") // the step wrote nothing, so nothing of it is left

@@ -1,0 +1,56 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/golang-jwt/jwt/v5"
+)
+
+// Caller is who the worker is, as its own token says.
+type Caller struct {
+	Tenant   string
+	ObjectID string
+	// UserName is empty for a service principal or a managed identity.
+	UserName string
+	// Rights are the token's application roles, or its delegated scopes.
+	Rights []string
+}
+
+// Person reports whether the caller is a user.
+func (c Caller) Person() bool { return c.UserName != "" }
+
+func (c Caller) String() string { return cmp.Or(c.UserName, c.ObjectID) }
+
+// Caller reads the worker's identity from its token for Resource Manager.
+func (s *Session) Caller(ctx context.Context) (Caller, error) { return s.caller(ctx, s.Audience) }
+
+// GraphCaller reads it from its token for Microsoft Graph, whose Rights say what it may do there.
+func (s *Session) GraphCaller(ctx context.Context) (Caller, error) { return s.caller(ctx, s.Graph) }
+
+func (s *Session) caller(ctx context.Context, audience string) (Caller, error) {
+	token, err := s.Credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{audience + "/.default"}})
+	if err != nil {
+		return Caller{}, err
+	}
+	var claims struct {
+		jwt.RegisteredClaims
+		Tenant     string   `json:"tid"`
+		ObjectID   string   `json:"oid"`
+		UPN        string   `json:"upn"`
+		UniqueName string   `json:"unique_name"`
+		Roles      []string `json:"roles"`
+		Scopes     string   `json:"scp"`
+	}
+	// It is the worker's own token, straight from its issuer; the services verify it.
+	if _, _, err := jwt.NewParser().ParseUnverified(token.Token, &claims); err != nil {
+		return Caller{}, fmt.Errorf("cannot read the worker's own token: %w", err)
+	}
+	return Caller{
+		Tenant: claims.Tenant, ObjectID: claims.ObjectID, UserName: cmp.Or(claims.UPN, claims.UniqueName),
+		Rights: append(claims.Roles, strings.Fields(claims.Scopes)...),
+	}, nil
+}

@@ -1,0 +1,77 @@
+package cloud
+
+import (
+	"net/http"
+
+	"github.com/slipway/slipway/internal/driver"
+)
+
+// passing are the codes of refusals that time alone cures.
+var passing = []string{
+	// Something else is at work on the resource, its parent or its sibling.
+	"Conflict", "AnotherOperationInProgress", "CanceledAndSupersededDueToAnotherOperation", "OperationPreempted",
+	"RetryableError", "RetryableErrorDueToAnotherOperation", "ReferencedResourceNotProvisioned", "ResourceGroupBeingDeleted",
+	"ConcurrentFederatedIdentityCredentialsWritesForSingleManagedIdentity", "ObjectIsBeingDeleted", "ObjectIsBeingRecovered",
+	// What used the resource has gone, and the service has not noticed yet.
+	"InUseSubnetCannotBeDeleted", "InUseNetworkSecurityGroupCannotBeDeleted", "NicReservedForAnotherVm", "NicInUse",
+	"PublicIPAddressCannotBeDeleted", "CannotDeleteResource",
+	// A new principal or assignment has not spread yet.
+	"PrincipalNotFound", "RoleAssignmentExists",
+}
+
+// cures are for refusals that a person must mend.
+var cures = []struct {
+	codes []string
+	cure  string
+}{
+	{[]string{"RequestDisallowedByPolicy"}, "Change the profile to satisfy that policy, or get an exemption from it."},
+	{[]string{"ScopeLocked"}, "Slipway removes no lock. Have its owner remove it, and run again."},
+	{[]string{"MissingSubscriptionRegistration"}, "Have a Contributor of the subscription register that resource provider."},
+	{[]string{"AuthorizationFailed", "LinkedAuthorizationFailed"}, "Grant the worker that action; `slipway permissions` lists what it needs."},
+	{[]string{"VaultAlreadyExists"}, "Vault names are global: choose another cluster or group name, from which it derives."},
+	{[]string{"ResourceGroupDeletionBlocked"}, "Remove the resource that it names, and run again."},
+	{[]string{"SkuNotAvailable"}, "Choose another VM size or zone."},
+	{[]string{"InvalidApiVersionParameter", "NoRegisteredProviderFound"}, "Name a version that this cloud has in the worker's SLIPWAY_API_VERSIONS."},
+}
+
+// Classify knows the errors of Resource Manager and Key Vault. A status alone says too little: 409 may be a race or a quota.
+func Classify(err error) *driver.Fault {
+	refusal := AsRefusal(err)
+	if refusal == nil {
+		return nil
+	}
+	fault := &driver.Fault{Message: refusal.Error(), After: refusal.After}
+	switch {
+	case refusal.Has("ForbiddenByRbac"):
+		fault.Class, fault.Denied = driver.Transient, true
+		fault.Cure = "A new grant can take some minutes to work; a caller with none needs Key Vault Administrator on the vault."
+	case refusal.Has("ObjectIsDeletedButRecoverable"), refusal.Has(passing...) && !refusal.Says("quota"):
+		fault.Class = driver.Transient
+	case ClassifyStatus(refusal, fault):
+	case refusal.Says("quota"):
+		fault.Cure = "Raise the quota, or ask for less in the profile."
+	default:
+		fault.Denied = refusal.Status == http.StatusForbidden && !refusal.Has("RequestDisallowedByPolicy")
+		for _, known := range cures {
+			if refusal.Has(known.codes...) {
+				fault.Cure = known.cure
+			}
+		}
+	}
+	return fault
+}
+
+// ClassifyStatus sets the class for the statuses that mean the same in every service, and reports whether it did.
+func ClassifyStatus(refusal *Refusal, fault *driver.Fault) bool {
+	switch {
+	case refusal.Status == http.StatusUnauthorized:
+		fault.Class, fault.Cure = driver.Blind, "Renew the worker's login."
+	case refusal.Status == http.StatusTooManyRequests:
+		fault.Class, fault.Message = driver.Blind, "throttled: "+fault.Message
+	case refusal.Status == http.StatusRequestTimeout, refusal.Status >= http.StatusInternalServerError:
+		fault.Class = driver.Unanswered
+	default:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,109 @@
+package cloud
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+)
+
+// Problem is the error body of Resource Manager, Key Vault and a failed operation.
+type Problem struct {
+	Code    string    `json:"code"`
+	Message string    `json:"message"`
+	Details []Problem `json:"details"`
+	Inner   *Problem  `json:"innererror"`
+}
+
+// Refusal is a service's "no".
+type Refusal struct {
+	// Status is zero for an operation that was accepted and then failed.
+	Status int
+	Problem
+	After time.Duration
+}
+
+func (r *Refusal) Error() string {
+	text := cmp.Or(r.Code, http.StatusText(r.Status))
+	for _, p := range r.all() {
+		if p.Message != "" && !strings.Contains(text, p.Message) {
+			text += ": " + p.Message
+		}
+	}
+	return fmt.Sprintf("%.1500s", text)
+}
+
+func (p Problem) all() []Problem {
+	problems := []Problem{p}
+	for _, detail := range p.Details {
+		problems = append(problems, detail.all()...)
+	}
+	if p.Inner != nil {
+		problems = append(problems, p.Inner.all()...)
+	}
+	return problems
+}
+
+// Has reports whether the refusal bears one of the codes, at any depth.
+func (r *Refusal) Has(codes ...string) bool {
+	return r != nil && slices.ContainsFunc(r.all(), func(p Problem) bool {
+		return slices.ContainsFunc(codes, func(code string) bool { return strings.EqualFold(code, p.Code) })
+	})
+}
+
+// Says reports whether a message at any depth holds the lower-case words.
+func (r *Refusal) Says(words string) bool {
+	return r != nil && strings.Contains(strings.ToLower(r.Error()), words)
+}
+
+// AsRefusal finds the service's answer in an SDK error, or returns nil.
+func AsRefusal(err error) *Refusal {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return refusal
+	}
+	failed, ok := errors.AsType[*azcore.ResponseError](err)
+	if !ok {
+		return nil
+	}
+	var body struct {
+		Error Problem `json:"error"`
+	}
+	if payload, err := runtime.Payload(failed.RawResponse); err == nil {
+		_ = json.Unmarshal(payload, &body) // a gateway's HTML page leaves only the status
+	}
+	body.Error.Code = cmp.Or(body.Error.Code, failed.ErrorCode)
+	return &Refusal{Status: failed.StatusCode, Problem: body.Error, After: RetryAfter(failed.RawResponse.Header)}
+}
+
+// IsNotFound reports whether a service said 404.
+func IsNotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
+
+// IsForbidden reports whether a service said 403.
+func IsForbidden(err error) bool { return hasStatus(err, http.StatusForbidden) }
+
+func hasStatus(err error, status int) bool {
+	refusal := AsRefusal(err)
+	return refusal != nil && refusal.Status == status
+}
+
+// RetryAfter reads how long a service asks to be left alone, or zero.
+func RetryAfter(header http.Header) time.Duration {
+	if ms, err := strconv.Atoi(cmp.Or(header.Get("Retry-After-Ms"), header.Get("X-Ms-Retry-After-Ms"))); err == nil {
+		return time.Duration(ms) * time.Millisecond
+	}
+	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return time.Until(at)
+	}
+	return 0
+}

@@ -1,0 +1,52 @@
+package cloud
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// RequestTimeout bounds one request, well inside an activity's attempt.
+const RequestTimeout = 30 * time.Second
+
+// NewHTTPClient returns the client that all of a worker's calls share. It
+// honours HTTPS_PROXY and NO_PROXY, and on every system adds SSL_CERT_FILE to
+// the trusted roots. It follows no redirect, since requests carry credentials.
+func NewHTTPClient(env Env) (*http.Client, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 64
+	transport.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12}
+	// Pings find a connection that died while a laptop slept.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 5 * time.Second}
+
+	proxy := (&httpproxy.Config{
+		HTTPSProxy: env.first("HTTPS_PROXY", "https_proxy"),
+		NoProxy:    env.first("NO_PROXY", "no_proxy"),
+	}).ProxyFunc()
+	transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxy(request.URL) }
+
+	if path := env.first("SSL_CERT_FILE"); path != "" {
+		pem, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("SSL_CERT_FILE: %w", err)
+		}
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			roots = x509.NewCertPool()
+		}
+		if !roots.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("SSL_CERT_FILE: %s holds no PEM certificate", path)
+		}
+		transport.TLSClientConfig.RootCAs = roots
+	}
+	return &http.Client{
+		Transport: transport, Timeout: RequestTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
+}

@@ -1,0 +1,80 @@
+package resource
+
+import (
+	"cmp"
+
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// IdentityType is the ARM type of a user-assigned managed identity.
+const IdentityType = "Microsoft.ManagedIdentity/userAssignedIdentities"
+
+// Identity is a user-assigned managed identity.
+type Identity struct {
+	Tracked
+}
+
+// Info implements saga.Resource.
+func (i Identity) Info() saga.Info { return i.info("azure.Identity") }
+
+// FederatedCredential lets one of a cluster's service accounts sign in as an Identity.
+type FederatedCredential struct {
+	Nested
+	Cluster ID `json:"cluster,omitempty" diff:"-"`
+	// Issuer is late: the cluster's.
+	Issuer    string   `json:"issuer,omitempty"`
+	Subject   string   `json:"subject,omitempty"`
+	Audiences []string `json:"audiences,omitempty"`
+}
+
+// Info implements saga.Resource.
+func (c FederatedCredential) Info() saga.Info {
+	info := c.info("azure.FederatedCredential")
+	info.After = addresses(c.Cluster)
+	return info
+}
+
+// Role is the GUID of a role definition.
+type Role string
+
+// KeyVaultAdministrator is the role by which people and workers reach a vault's secrets.
+const KeyVaultAdministrator Role = "00482a5a-887f-4fb3-b363-3b7fe8e74483"
+
+// RoleAssignment grants a role at a scope. An equal one that somebody else made serves as well.
+type RoleAssignment struct {
+	Scope ID   `json:"scope" diff:"-"`
+	Role  Role `json:"role" diff:"-"`
+	// Identity is the resource whose managed identity gets the role. Without it, Principal must be set.
+	Identity      ID     `json:"identity,omitempty" diff:"-"`
+	Principal     string `json:"principal,omitempty" diff:"-"`
+	PrincipalType string `json:"principal_type,omitempty" diff:"-"`
+	// ForCaller means that the principal is whoever asked for the plan.
+	ForCaller bool `json:"for_caller,omitempty" diff:"-"`
+	// ID is known once it has been read.
+	ID ID `json:"id,omitempty" diff:"-"`
+}
+
+// Info implements saga.Resource.
+func (a RoleAssignment) Info() saga.Info {
+	holder := cmp.Or(a.Identity.Name(), a.Principal)
+	info := saga.Info{
+		Kind:    "azure.RoleAssignment",
+		Name:    holder + " on " + a.Scope.Name(),
+		Address: string(a.Scope) + " role " + string(a.Role) + " for " + holder,
+		Needs:   addresses(a.Scope, a.Identity),
+		Shared:  true, Personal: a.ForCaller,
+	}
+	switch {
+	case a.Identity != "":
+		info.Provides = []string{grantsOf(a.Identity)}
+	case a.Role == KeyVaultAdministrator:
+		// One caller never removes another's way in.
+		info.Provides, info.Lasting = []string{AdminsOf(a.Scope)}, true
+	}
+	return info
+}
+
+func grantsOf(identity ID) string { return "grants of " + string(identity) }
+
+// AdminsOf is the address of all the KeyVaultAdministrator grants on a vault.
+func AdminsOf(vault ID) string { return "administrators of " + string(vault) }

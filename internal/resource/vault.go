@@ -1,0 +1,53 @@
+package resource
+
+import (
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// VaultType is the ARM type of a key vault.
+const VaultType = "Microsoft.KeyVault/vaults"
+
+// Vault is a standard key vault that authorises by Azure roles. Removing it also purges it.
+type Vault struct {
+	Tracked
+	RBAC                bool   `json:"rbac,omitempty"`
+	PublicNetworkAccess string `json:"public_network_access,omitempty" diff:"fold"`
+	RetentionDays       int32  `json:"retention_days,omitempty" diff:"-"` // can be set only at creation
+}
+
+// Info implements saga.Resource.
+func (v Vault) Info() saga.Info { return v.info("azure.Vault") }
+
+// VaultKey is an RSA key. It is created once and never changed: data is encrypted with it.
+type VaultKey struct {
+	ID         ID       `json:"id" diff:"-"`
+	Bits       int32    `json:"bits,omitempty" diff:"-"`
+	Operations []string `json:"operations,omitempty" diff:"-"`
+}
+
+// ARMID implements ARM.
+func (k VaultKey) ARMID() ID { return k.ID }
+
+// Info implements saga.Resource.
+func (k VaultKey) Info() saga.Info { return inVault("azure.VaultKey", k.ID) }
+
+// VaultSecret is a secret whose value comes from the spec.
+type VaultSecret struct {
+	ID          ID     `json:"id" diff:"-"`
+	ContentType string `json:"content_type,omitempty"`
+	// Value is what to store. Without it, the vault's own value is kept.
+	Value api.Sealed `json:"value,omitempty" diff:"-"`
+	// Fingerprint stands for the value in comparisons.
+	Fingerprint string `json:"fingerprint,omitempty" diff:"secret,optional"`
+	// Version is where a before-image's value is to be found.
+	Version string `json:"version,omitempty" diff:"-"`
+}
+
+// Info implements saga.Resource.
+func (s VaultSecret) Info() saga.Info { return inVault("azure.VaultSecret", s.ID) }
+
+func inVault(kind saga.Kind, id ID) saga.Info {
+	vault := id.Parent()
+	return saga.Info{Kind: kind, Name: id.Name(), Address: string(id), Within: string(vault), Needs: []string{AdminsOf(vault)}}
+}
