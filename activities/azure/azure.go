@@ -1,0 +1,46 @@
+// Package azure holds the drivers of Azure's resources, one file for each,
+// and the reads that plans and outputs need.
+package azure
+
+import (
+	"context"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/secret"
+)
+
+// Directory is the one thing that an Azure resource asks of Entra.
+type Directory interface {
+	// ClientID returns driver.ErrNotYet while the application does not exist.
+	ClientID(context.Context, saga.Run, resource.AppRef) (string, error)
+}
+
+// Handlers returns every Azure driver.
+func Handlers(clouds *cloud.Azure, keys secret.Keyring, directory Directory) []driver.Handler {
+	return []driver.Handler{
+		handle(providers{clouds}),
+		handle(newGroups(clouds)),
+		handle(newSecurityGroups(clouds)),
+		handle(newVirtualNetworks(clouds)),
+		handle(newSubnets(clouds)),
+		handle(newPublicIPs(clouds)),
+		handle(newInterfaces(clouds)),
+		handle(newVirtualMachines(clouds)),
+		handle(newIdentities(clouds)),
+		handle(newFederatedCredentials(clouds)),
+		handle(roleAssignments{clouds}),
+		handle(newVaults(clouds)),
+		handle(vaultKeys{clouds}),
+		handle(vaultSecrets{clouds, keys}),
+		handle(newHCPClusters(clouds)),
+		handle(newNodePools(clouds)),
+		handle(newExternalAuths(clouds, directory)),
+	}
+}
+
+func handle[R saga.Resource](d driver.Driver[R]) driver.Handler {
+	return driver.Handle(d, cloud.Classify)
+}

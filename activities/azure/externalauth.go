@@ -1,0 +1,91 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
+	hcp "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/redhatopenshifthcp/armredhatopenshifthcp"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type externalAuths struct {
+	managed[resource.ExternalAuth, hcp.ExternalAuth]
+	directory Directory
+}
+
+func newExternalAuths(clouds *cloud.Azure, directory Directory) externalAuths {
+	return externalAuths{directory: directory, managed: managed[resource.ExternalAuth, hcp.ExternalAuth]{
+		clouds: clouds, armType: resource.HCPClusterType, list: listExternalAuths,
+		get: getExternalAuth, read: readExternalAuth, put: putExternalAuth, delete: deleteExternalAuth,
+	}}
+}
+
+func (d externalAuths) Resolve(ctx context.Context, run saga.Run, want resource.ExternalAuth) (resource.ExternalAuth, error) {
+	clientID, err := d.directory.ClientID(ctx, run, want.App)
+	want.Audiences, want.Clients = []string{clientID}, slices.Clone(want.Clients)
+	for i := range want.Clients {
+		want.Clients[i].ClientID = clientID
+	}
+	return want, err
+}
+
+func getExternalAuth(ctx context.Context, s *cloud.Session, id resource.ID) (hcp.ExternalAuth, error) {
+	response, err := client(s, hcp.NewExternalAuthsClient).Get(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil)
+	return response.ExternalAuth, err
+}
+
+func listExternalAuths(ctx context.Context, s *cloud.Session, cluster resource.ID) ([]resource.ID, error) {
+	return all(ctx, client(s, hcp.NewExternalAuthsClient).NewListByParentPager(groupOf(cluster), cluster.Name(), nil),
+		func(page hcp.ExternalAuthsClientListByParentResponse) []resource.ID {
+			return idsOf(page.Value, func(auth *hcp.ExternalAuth) *string { return auth.ID })
+		})
+}
+
+func readExternalAuth(want resource.ExternalAuth, live hcp.ExternalAuth) view[resource.ExternalAuth] {
+	p := val(live.Properties)
+	mappings := val(val(p.Claim).Mappings)
+	have := resource.ExternalAuth{
+		Nested: want.Nested, Issuer: val(val(p.Issuer).URL), Audiences: texts(val(p.Issuer).Audiences),
+		UsernameClaim: val(val(mappings.Username).Claim), UsernamePrefixPolicy: text(val(mappings.Username).PrefixPolicy),
+		GroupsClaim: val(val(mappings.Groups).Claim),
+	}
+	for _, c := range p.Clients {
+		have.Clients = append(have.Clients, resource.AuthClient{
+			Component: val(val(c.Component).Name), Namespace: val(val(c.Component).AuthClientNamespace),
+			Type: text(c.Type), Scopes: texts(c.ExtraScopes), ClientID: val(c.ClientID),
+		})
+	}
+	return view[resource.ExternalAuth]{have: have, state: text(p.ProvisioningState)}
+}
+
+func putExternalAuth(ctx context.Context, s *cloud.Session, e edit[resource.ExternalAuth, hcp.ExternalAuth]) error {
+	want, body := e.want, e.live
+	p := ensure(&body.Properties)
+	issuer, mappings := ensure(&p.Issuer), ensure(&ensure(&p.Claim).Mappings)
+	issuer.URL, issuer.Audiences = &want.Issuer, to.SliceOfPtrs(want.Audiences...)
+	mappings.Username = &hcp.UsernameClaimProfile{Claim: &want.UsernameClaim, PrefixPolicy: opt[hcp.UsernameClaimPrefixPolicy](want.UsernamePrefixPolicy)}
+	ensure(&mappings.Groups).Claim = &want.GroupsClaim
+	p.Clients = nil
+	for _, c := range want.Clients {
+		p.Clients = append(p.Clients, &hcp.ExternalAuthClientProfile{
+			ClientID: &c.ClientID, Type: opt[hcp.ExternalAuthClientType](c.Type), ExtraScopes: to.SliceOfPtrs(c.Scopes...),
+			Component: &hcp.ExternalAuthClientComponentProfile{Name: &c.Component, AuthClientNamespace: &c.Namespace},
+		})
+	}
+	return only(client(s, hcp.NewExternalAuthsClient).BeginCreateOrUpdate(ctx, groupOf(want.ID), want.ID.Parent().Name(), want.ID.Name(), body, nil))
+}
+
+func deleteExternalAuth(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, hcp.NewExternalAuthsClient).BeginDelete(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil))
+}
+
+// TrustedClientID reads which application a cluster's externalAuth trusts. It is empty if there is none.
+func TrustedClientID(ctx context.Context, s *cloud.Session, id resource.ID) (string, error) {
+	live, err := fetch(ctx, s, id, getExternalAuth)
+	return cmp.Or(texts(val(val(val(live).Properties).Issuer).Audiences)...), err
+}

@@ -1,0 +1,69 @@
+package azure
+
+import (
+	"context"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/msi/armmsi"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type federatedCredentials struct {
+	managed[resource.FederatedCredential, armmsi.FederatedIdentityCredential]
+}
+
+func newFederatedCredentials(clouds *cloud.Azure) federatedCredentials {
+	return federatedCredentials{managed[resource.FederatedCredential, armmsi.FederatedIdentityCredential]{
+		clouds: clouds, armType: resource.IdentityType, list: listFederatedCredentials,
+		get: getFederatedCredential, read: readFederatedCredential, put: putFederatedCredential, delete: deleteFederatedCredential,
+	}}
+}
+
+func (d federatedCredentials) Resolve(ctx context.Context, run saga.Run, want resource.FederatedCredential) (resource.FederatedCredential, error) {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return want, err
+	}
+	cluster, err := ReadHCPCluster(ctx, s, want.Cluster)
+	if want.Issuer = cluster.IssuerURL; err == nil && want.Issuer == "" {
+		err = driver.ErrNotYet
+	}
+	return want, err
+}
+
+func getFederatedCredential(ctx context.Context, s *cloud.Session, id resource.ID) (armmsi.FederatedIdentityCredential, error) {
+	response, err := client(s, armmsi.NewFederatedIdentityCredentialsClient).Get(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil)
+	return response.FederatedIdentityCredential, err
+}
+
+func listFederatedCredentials(ctx context.Context, s *cloud.Session, identity resource.ID) ([]resource.ID, error) {
+	return driver.ReadOnce(ctx, "credentials of "+string(identity), func() ([]resource.ID, error) {
+		return all(ctx, client(s, armmsi.NewFederatedIdentityCredentialsClient).NewListPager(groupOf(identity), identity.Name(), nil),
+			func(page armmsi.FederatedIdentityCredentialsClientListResponse) []resource.ID {
+				return idsOf(page.Value, func(credential *armmsi.FederatedIdentityCredential) *string { return credential.ID })
+			})
+	})
+}
+
+func readFederatedCredential(want resource.FederatedCredential, live armmsi.FederatedIdentityCredential) view[resource.FederatedCredential] {
+	p := val(live.Properties)
+	return view[resource.FederatedCredential]{have: resource.FederatedCredential{
+		Nested: want.Nested, Issuer: val(p.Issuer), Subject: val(p.Subject), Audiences: texts(p.Audiences),
+	}}
+}
+
+func putFederatedCredential(ctx context.Context, s *cloud.Session, e edit[resource.FederatedCredential, armmsi.FederatedIdentityCredential]) error {
+	id := e.want.ID
+	body := armmsi.FederatedIdentityCredential{Properties: &armmsi.FederatedIdentityCredentialProperties{
+		Issuer: &e.want.Issuer, Subject: &e.want.Subject, Audiences: to.SliceOfPtrs(e.want.Audiences...),
+	}}
+	return only(client(s, armmsi.NewFederatedIdentityCredentialsClient).CreateOrUpdate(ctx, groupOf(id), id.Parent().Name(), id.Name(), body, nil))
+}
+
+func deleteFederatedCredential(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armmsi.NewFederatedIdentityCredentialsClient).Delete(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil))
+}

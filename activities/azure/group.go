@@ -1,0 +1,123 @@
+package azure
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type groups struct {
+	managed[resource.Group, armresources.ResourceGroup]
+}
+
+func newGroups(clouds *cloud.Azure) groups {
+	return groups{managed[resource.Group, armresources.ResourceGroup]{clouds: clouds, get: getGroup, read: readGroup, put: putGroup, delete: deleteGroup}}
+}
+
+func getGroup(ctx context.Context, s *cloud.Session, id resource.ID) (armresources.ResourceGroup, error) {
+	response, err := client(s, armresources.NewResourceGroupsClient).Get(ctx, id.Name(), nil)
+	return response.ResourceGroup, err
+}
+
+func readGroup(want resource.Group, live armresources.ResourceGroup) view[resource.Group] {
+	return view[resource.Group]{
+		have:  resource.Group{Tracked: envelope(want.Tracked, live.Location, live.Tags)},
+		state: val(val(live.Properties).ProvisioningState), tags: live.Tags,
+	}
+}
+
+func putGroup(ctx context.Context, s *cloud.Session, e edit[resource.Group, armresources.ResourceGroup]) error {
+	body := armresources.ResourceGroup{Location: &e.want.Location, Tags: e.tags}
+	return only(client(s, armresources.NewResourceGroupsClient).CreateOrUpdate(ctx, e.want.ID.Name(), body, nil))
+}
+
+func deleteGroup(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armresources.NewResourceGroupsClient).BeginDelete(ctx, id.Name(), nil))
+}
+
+func (groups) Find(_ context.Context, run saga.Run) ([]resource.Group, error) {
+	return withIDs[resource.Group]([]resource.ID{GroupOf(run.Target)}), nil
+}
+
+// Occupants matter most here: deleting a group takes everything in it.
+func (g groups) Occupants(ctx context.Context, run saga.Run, group resource.Group) ([]driver.Occupant, error) {
+	s, err := g.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	contents, err := contentsOf(ctx, s, group.ID)
+	if err != nil {
+		return nil, err
+	}
+	var occupants []driver.Occupant
+	for _, member := range contents {
+		// A VM's disk and a zone's links bear no mark of their own, and go with their owner.
+		ours := slices.ContainsFunc(contents, func(owner entry) bool {
+			return run.Owns(owner.mark) && (member.id.Under(owner.id) || member.managedBy.Is(owner.id))
+		})
+		if !ours {
+			occupants = append(occupants, driver.Occupant{Address: string(member.id)})
+		}
+	}
+	return occupants, nil
+}
+
+// entry is one line of a list of resources.
+type entry struct {
+	id, managedBy resource.ID
+	location      string
+	mark          *saga.Mark
+}
+
+func entries(list armresources.ResourceListResult) []entry {
+	found := make([]entry, len(list.Value))
+	for i, item := range list.Value {
+		id := idOf(item.ID)
+		found[i] = entry{id: id, managedBy: idOf(item.ManagedBy), location: val(item.Location), mark: tags(item.Tags).mark(id)}
+	}
+	return found
+}
+
+func contentsOf(ctx context.Context, s *cloud.Session, group resource.ID) ([]entry, error) {
+	return driver.ReadOnce(ctx, "contents of "+string(group), func() ([]entry, error) {
+		return all(ctx, client(s, armresources.NewClient).NewListByResourceGroupPager(group.Name(), nil),
+			func(page armresources.ClientListByResourceGroupResponse) []entry {
+				return entries(page.ResourceListResult)
+			})
+	})
+}
+
+// markedInGroup lists the cluster's own resources of one top-level type.
+func markedInGroup(ctx context.Context, s *cloud.Session, run saga.Run, armType string) ([]resource.ID, error) {
+	contents, err := contentsOf(ctx, s, GroupOf(run.Target))
+	var ids []resource.ID
+	for _, member := range contents {
+		if strings.EqualFold(member.id.Type(), armType) && run.Owns(member.mark) {
+			ids = append(ids, member.id)
+		}
+	}
+	return ids, err
+}
+
+// Clusters finds the resources of a type that bear the mark of a cluster with their own name.
+func Clusters(ctx context.Context, s *cloud.Session, where api.Target, armType string) ([]api.ClusterSummary, error) {
+	options := &armresources.ClientListOptions{Filter: new("resourceType eq '" + armType + "'")}
+	found, err := all(ctx, client(s, armresources.NewClient).NewListPager(options),
+		func(page armresources.ClientListResponse) []entry { return entries(page.ResourceListResult) })
+	var clusters []api.ClusterSummary
+	for _, member := range found {
+		where.Group, where.Name = groupOf(member.id), member.id.Name()
+		if (saga.Run{Target: where}).Owns(member.mark) {
+			clusters = append(clusters, api.ClusterSummary{Target: where, Location: member.location})
+		}
+	}
+	return clusters, err
+}

@@ -1,0 +1,133 @@
+package azure
+
+import (
+	"context"
+
+	hcp "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/redhatopenshifthcp/armredhatopenshifthcp"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// protectionTag records deletion_protection where a destroy with no profile still sees it.
+const protectionTag = saga.MarkPrefix + "deletion-protection"
+
+func (t tags) protected() bool {
+	value, _ := t.get(protectionTag)
+	return value == "true"
+}
+
+func (t tags) protect(on bool) {
+	if t[protectionTag] = new("true"); !on {
+		delete(t, protectionTag)
+	}
+}
+
+func newHCPClusters(clouds *cloud.Azure) managed[resource.HCPCluster, hcp.HcpOpenShiftCluster] {
+	return managed[resource.HCPCluster, hcp.HcpOpenShiftCluster]{
+		clouds: clouds, armType: resource.HCPClusterType,
+		get: getHCPCluster, read: readHCPCluster, put: putHCPCluster, delete: deleteHCPCluster,
+	}
+}
+
+func getHCPCluster(ctx context.Context, s *cloud.Session, id resource.ID) (hcp.HcpOpenShiftCluster, error) {
+	response, err := client(s, hcp.NewHcpOpenShiftClustersClient).Get(ctx, groupOf(id), id.Name(), nil)
+	return response.HcpOpenShiftCluster, err
+}
+
+func readHCPCluster(want resource.HCPCluster, live hcp.HcpOpenShiftCluster) view[resource.HCPCluster] {
+	p := val(live.Properties)
+	platform, network := val(p.Platform), val(p.Network)
+	identities := val(val(platform.OperatorsAuthentication).UserAssignedIdentities)
+	kms := val(val(val(val(p.Etcd).DataEncryption).CustomerManaged).Kms)
+	have := resource.HCPCluster{
+		Tracked: envelope(want.Tracked, live.Location, live.Tags),
+		Version: val(val(p.Version).ID), Channel: val(val(p.Version).ChannelGroup), DeletionProtection: tags(live.Tags).protected(),
+
+		ManagedGroup: val(platform.ManagedResourceGroup), OutboundType: text(platform.OutboundType),
+		Subnet: idOf(platform.SubnetID), IntegrationSubnet: idOf(platform.VnetIntegrationSubnetID), SecurityGroup: idOf(platform.NetworkSecurityGroupID),
+		MachineCIDR: val(network.MachineCIDR), PodCIDR: val(network.PodCIDR), ServiceCIDR: val(network.ServiceCIDR), HostPrefix: val(network.HostPrefix),
+		APIVisibility: text(val(p.API).Visibility), IngressVisibility: text(val(p.Ingress).Type), ImageRegistry: text(val(p.ClusterImageRegistry).State),
+
+		VaultVisibility: text(kms.Visibility), ServiceIdentity: idOf(identities.ServiceManagedIdentity),
+		ControlPlane: convertValues(identities.ControlPlaneOperators, idOf), DataPlane: convertValues(identities.DataPlaneOperators, idOf),
+	}
+	if kms.VaultName != nil {
+		have.EtcdKey = want.ID.Group().Resource(resource.VaultType, *kms.VaultName).Child("keys", val(val(kms.ActiveKey).Name))
+	}
+	return view[resource.HCPCluster]{have: have, state: text(p.ProvisioningState), tags: live.Tags}
+}
+
+func convertValues[From, To any](from map[string]From, convert func(From) To) map[string]To {
+	converted := make(map[string]To, len(from))
+	for key, value := range from {
+		converted[key] = convert(value)
+	}
+	return converted
+}
+
+func putHCPCluster(ctx context.Context, s *cloud.Session, e edit[resource.HCPCluster, hcp.HcpOpenShiftCluster]) error {
+	want, body := e.want, e.live
+	if e.creating {
+		key, err := need(ctx, s, want.EtcdKey, getKey)
+		if err != nil {
+			return err
+		}
+		body = newHCPCluster(want, idOf(val(key.Properties).KeyURIWithVersion).Name())
+	}
+	e.tags.protect(want.DeletionProtection)
+	body.Tags = e.tags
+	body.Properties.Version = &hcp.VersionProfile{ID: &want.Version, ChannelGroup: &want.Channel}
+	// Resource Manager takes these back only when they are empty.
+	for id := range val(body.Identity).UserAssignedIdentities {
+		body.Identity.UserAssignedIdentities[id] = &hcp.UserAssignedIdentity{}
+	}
+	return only(client(s, hcp.NewHcpOpenShiftClustersClient).BeginCreateOrUpdate(ctx, groupOf(want.ID), want.ID.Name(), body, nil))
+}
+
+func newHCPCluster(want resource.HCPCluster, keyVersion string) hcp.HcpOpenShiftCluster {
+	assigned := map[string]*hcp.UserAssignedIdentity{string(want.ServiceIdentity): {}}
+	for _, id := range want.ControlPlane {
+		assigned[string(id)] = &hcp.UserAssignedIdentity{}
+	}
+	return hcp.HcpOpenShiftCluster{
+		Location: &want.Location,
+		Identity: &hcp.ManagedServiceIdentity{Type: new(hcp.ManagedServiceIdentityTypeUserAssigned), UserAssignedIdentities: assigned},
+		Properties: &hcp.HcpOpenShiftClusterProperties{
+			DNS: &hcp.DNSProfile{},
+			Network: &hcp.NetworkProfile{
+				NetworkType: new(hcp.NetworkTypeOVNKubernetes), HostPrefix: &want.HostPrefix,
+				MachineCIDR: &want.MachineCIDR, PodCIDR: &want.PodCIDR, ServiceCIDR: &want.ServiceCIDR,
+			},
+			API:                  &hcp.APIProfile{Visibility: opt[hcp.Visibility](want.APIVisibility)},
+			Ingress:              &hcp.IngressProfile{Type: opt[hcp.IngressType](want.IngressVisibility)},
+			ClusterImageRegistry: &hcp.ClusterImageRegistryProfile{State: opt[hcp.ClusterImageRegistryState](want.ImageRegistry)},
+			Etcd: &hcp.EtcdProfile{DataEncryption: &hcp.EtcdDataEncryptionProfile{
+				KeyManagementMode: new(hcp.EtcdDataEncryptionKeyManagementModeTypeCustomerManaged),
+				CustomerManaged: &hcp.CustomerManagedEncryptionProfile{
+					EncryptionType: new(hcp.CustomerManagedEncryptionTypeKms),
+					Kms: &hcp.KmsEncryptionProfile{
+						VaultName: new(want.EtcdKey.Parent().Name()), Visibility: opt[hcp.KeyVaultVisibility](want.VaultVisibility),
+						ActiveKey: &hcp.KmsKey{Name: new(want.EtcdKey.Name()), Version: &keyVersion},
+					},
+				},
+			}},
+			Platform: &hcp.PlatformProfile{
+				ManagedResourceGroup: &want.ManagedGroup, OutboundType: opt[hcp.OutboundType](want.OutboundType),
+				SubnetID: opt[string](want.Subnet), VnetIntegrationSubnetID: opt[string](want.IntegrationSubnet),
+				NetworkSecurityGroupID: opt[string](want.SecurityGroup),
+				OperatorsAuthentication: &hcp.OperatorsAuthenticationProfile{UserAssignedIdentities: &hcp.UserAssignedIdentitiesProfile{
+					ServiceManagedIdentity: opt[string](want.ServiceIdentity),
+					ControlPlaneOperators:  convertValues(want.ControlPlane, opt[string, resource.ID]),
+					DataPlaneOperators:     convertValues(want.DataPlane, opt[string, resource.ID]),
+				}},
+			},
+		},
+	}
+}
+
+// deleteHCPCluster also cancels a create that is under way, and takes the pools and the managed group.
+func deleteHCPCluster(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, hcp.NewHcpOpenShiftClustersClient).BeginDelete(ctx, groupOf(id), id.Name(), nil))
+}

@@ -1,0 +1,175 @@
+package azure
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// managed is the driver of a resource that follows Resource Manager's
+// conventions. M is the SDK's model; a type supplies its calls and its mapping.
+type managed[R resource.ARM, M any] struct {
+	clouds *cloud.Azure
+	get    func(context.Context, *cloud.Session, resource.ID) (M, error)
+	// read maps the model to the resource. want is for its ID, and for telling what is Slipway's.
+	read func(want R, live M) view[R]
+	// put edits the live model, which keeps the fields that others own, and sends it.
+	put    func(context.Context, *cloud.Session, edit[R, M]) error
+	delete func(context.Context, *cloud.Session, resource.ID) error
+	// armType finds a top-level resource in its group; list finds a nested one.
+	armType string
+	list    func(ctx context.Context, s *cloud.Session, parent resource.ID) ([]resource.ID, error)
+}
+
+type view[R any] struct {
+	have  R
+	state string
+	tags  tags
+}
+
+type edit[R, M any] struct {
+	want R
+	// live is the zero model for a create.
+	live      M
+	creating  bool
+	restoring bool
+	// tags are all that the resource is to have, the mark included.
+	tags tags
+}
+
+// tracked is a resource with tags of its own. Any other has its mark on its parent.
+type tracked interface{ Envelope() resource.Tracked }
+
+func envelope(want resource.Tracked, location *string, live tags) resource.Tracked {
+	return resource.Tracked{ID: want.ID, Location: strings.ToLower(strings.ReplaceAll(val(location), " ", "")), Tags: live.own(want.Tags)}
+}
+
+func (m managed[R, M]) Observe(ctx context.Context, run saga.Run, want R) (driver.Observation[R], error) {
+	seen := driver.Observation[R]{Have: want}
+	s, err := m.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return seen, err
+	}
+	id := want.ARMID()
+	live, err := fetch(ctx, s, id, m.get)
+	if err != nil {
+		return seen, err
+	}
+	if live != nil {
+		v := m.read(want, *live)
+		seen = driver.Observation[R]{State: stateOf(v.state), Have: v.have, Mark: v.tags.mark(id), Detail: v.state}
+	}
+	if holder := m.holder(want); holder != id {
+		held, err := tagsAt(ctx, s, holder)
+		if seen.Mark = held.mark(id); live == nil && seen.Mark != nil {
+			seen.State = driver.Remnant
+		}
+		return seen, err
+	}
+	return seen, nil
+}
+
+func (m managed[R, M]) Put(ctx context.Context, run saga.Run, change driver.Change[R]) (*saga.Operation, error) {
+	s, err := m.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	id := change.Want.ARMID()
+	e := edit[R, M]{want: change.Want, creating: !change.Seen.State.Exists(), restoring: change.Restoring}
+	if !e.creating {
+		if e.live, err = m.get(ctx, s, id); err != nil {
+			return nil, err
+		}
+		e.tags = m.read(e.want, e.live).tags
+	}
+	if own, ok := any(e.want).(tracked); ok {
+		e.tags = e.tags.with(own.Envelope().Tags).withMark(id, &change.Mark)
+	} else if e.creating && !run.Made(change.Seen.Mark) {
+		// The mark goes first, so that the object is never there without one.
+		if err := recordMark(ctx, s, id.Parent(), id, nil, &change.Mark); err != nil {
+			return nil, err
+		}
+	}
+	return begin(ctx, func(ctx context.Context) error { return m.put(ctx, s, e) })
+}
+
+func (m managed[R, M]) Remove(ctx context.Context, run saga.Run, seen driver.Observation[R]) (*saga.Operation, error) {
+	if seen.State == driver.Remnant {
+		return nil, m.SetMark(ctx, run, seen, nil)
+	}
+	s, err := m.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	operation, err := begin(ctx, func(ctx context.Context) error { return m.delete(ctx, s, seen.Have.ARMID()) })
+	return operation, ignoreAbsent(err)
+}
+
+func (m managed[R, M]) Poll(ctx context.Context, run saga.Run, handle string) (driver.Poll, error) {
+	s, err := m.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return driver.Poll{}, err
+	}
+	return poll(ctx, s, handle)
+}
+
+func (m managed[R, M]) SetMark(ctx context.Context, run saga.Run, seen driver.Observation[R], mark *saga.Mark) error {
+	s, err := m.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return err
+	}
+	return recordMark(ctx, s, m.holder(seen.Have), seen.Have.ARMID(), seen.Mark, mark)
+}
+
+func (m managed[R, M]) Find(ctx context.Context, run saga.Run) ([]R, error) {
+	s, err := m.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := markedInGroup(ctx, s, run, m.armType)
+	if err != nil || m.list == nil {
+		return withIDs[R](ids), err
+	}
+	children := make([][]resource.ID, len(ids))
+	var group errgroup.Group
+	for i, parent := range ids {
+		group.Go(func() (err error) {
+			children[i], err = m.list(ctx, s, parent)
+			return err
+		})
+	}
+	err = group.Wait()
+	return withIDs[R](slices.Concat(children...)), err
+}
+
+func (managed[R, M]) holder(r R) resource.ID {
+	if _, ok := any(r).(tracked); ok {
+		return r.ARMID()
+	}
+	return r.ARMID().Parent()
+}
+
+// withIDs makes resources that hold nothing but their IDs.
+func withIDs[R saga.Resource](ids []resource.ID) []R {
+	resources := make([]R, len(ids))
+	for i, id := range ids {
+		reflect.ValueOf(&resources[i]).Elem().FieldByName("ID").SetString(string(id))
+	}
+	return resources
+}
+
+func idsOf[M any](models []*M, id func(*M) *string) []resource.ID {
+	ids := make([]resource.ID, len(models))
+	for i, model := range models {
+		ids[i] = idOf(id(model))
+	}
+	return ids
+}

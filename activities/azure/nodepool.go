@@ -1,0 +1,134 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	hcp "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/redhatopenshifthcp/armredhatopenshifthcp"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+func newNodePools(clouds *cloud.Azure) managed[resource.NodePool, hcp.NodePool] {
+	return managed[resource.NodePool, hcp.NodePool]{
+		clouds: clouds, armType: resource.HCPClusterType, list: listNodePools,
+		get: getNodePool, read: readNodePool, put: putNodePool, delete: deleteNodePool,
+	}
+}
+
+func getNodePool(ctx context.Context, s *cloud.Session, id resource.ID) (hcp.NodePool, error) {
+	response, err := client(s, hcp.NewNodePoolsClient).Get(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil)
+	return response.NodePool, err
+}
+
+// PoolFacts is a pool as the service holds it.
+type PoolFacts struct {
+	resource.NodePool
+	State string
+	Mark  *saga.Mark
+}
+
+// NodePools reads a cluster's pools, whoever made them, sorted by name.
+func NodePools(ctx context.Context, s *cloud.Session, cluster resource.ID) ([]PoolFacts, error) {
+	return driver.ReadOnce(ctx, "pools of "+string(cluster), func() ([]PoolFacts, error) {
+		pools, err := all(ctx, client(s, hcp.NewNodePoolsClient).NewListByParentPager(groupOf(cluster), cluster.Name(), nil),
+			func(page hcp.NodePoolsClientListByParentResponse) (pools []PoolFacts) {
+				for _, live := range page.Value {
+					id := cluster.Child("nodePools", val(live.Name))
+					v := readNodePool(resource.NodePool{Tracked: resource.Tracked{ID: id}}, *live)
+					pools = append(pools, PoolFacts{NodePool: v.have, State: v.state, Mark: v.tags.mark(id)})
+				}
+				return pools
+			})
+		slices.SortFunc(pools, func(a, b PoolFacts) int { return cmp.Compare(a.ID, b.ID) })
+		return pools, err
+	})
+}
+
+func listNodePools(ctx context.Context, s *cloud.Session, cluster resource.ID) ([]resource.ID, error) {
+	pools, err := NodePools(ctx, s, cluster)
+	ids := make([]resource.ID, len(pools))
+	for i, pool := range pools {
+		ids[i] = pool.ID
+	}
+	return ids, err
+}
+
+func readNodePool(want resource.NodePool, live hcp.NodePool) view[resource.NodePool] {
+	p := val(live.Properties)
+	platform := val(p.Platform)
+	disk := val(platform.OSDisk)
+	have := resource.NodePool{
+		Tracked: envelope(want.Tracked, live.Location, live.Tags),
+		Version: val(val(p.Version).ID), Channel: val(val(p.Version).ChannelGroup),
+		Replicas: p.Replicas, Labels: map[string]string{}, NodeDrainTimeout: p.NodeDrainTimeoutMinutes, AutoRepair: p.AutoRepair,
+
+		VMSize: val(platform.VMSize), AvailabilityZone: val(platform.AvailabilityZone), Subnet: idOf(platform.SubnetID),
+		EncryptionAtHost: new(val(platform.EnableEncryptionAtHost)), DiskSizeGiB: disk.SizeGiB, DiskEncryptionSet: val(disk.EncryptionSetID),
+		DiskStorageAccountType: text(disk.DiskStorageAccountType), DiskType: text(disk.DiskType),
+	}
+	if p.AutoScaling != nil {
+		have.Replicas, have.MinReplicas, have.MaxReplicas = nil, p.AutoScaling.Min, p.AutoScaling.Max
+	}
+	for _, label := range p.Labels {
+		have.Labels[val(label.Key)] = val(label.Value)
+	}
+	for _, taint := range p.Taints {
+		have.Taints = append(have.Taints, api.Taint{Key: val(taint.Key), Value: val(taint.Value), Effect: text(taint.Effect)})
+	}
+	return view[resource.NodePool]{have: have, state: text(p.ProvisioningState), tags: live.Tags}
+}
+
+func putNodePool(ctx context.Context, s *cloud.Session, e edit[resource.NodePool, hcp.NodePool]) error {
+	want, body := e.want, e.live
+	body.Location, body.Tags = &want.Location, e.tags
+	p := ensure(&body.Properties)
+	if e.creating {
+		p.Platform, p.AutoRepair = newPoolPlatform(want), want.AutoRepair
+	}
+	p.Version = &hcp.NodePoolVersionProfile{ID: &want.Version, ChannelGroup: &want.Channel}
+	p.Replicas, p.AutoScaling, p.Labels, p.Taints = want.Replicas, nil, nil, nil
+	if want.MaxReplicas != nil {
+		p.AutoScaling = &hcp.NodePoolAutoScaling{Min: want.MinReplicas, Max: want.MaxReplicas}
+	}
+	if want.NodeDrainTimeout != nil || e.restoring {
+		p.NodeDrainTimeoutMinutes = want.NodeDrainTimeout
+	}
+	for _, key := range slices.Sorted(maps.Keys(want.Labels)) {
+		p.Labels = append(p.Labels, &hcp.Label{Key: &key, Value: new(want.Labels[key])})
+	}
+	for _, taint := range want.Taints {
+		p.Taints = append(p.Taints, &hcp.Taint{Key: &taint.Key, Value: opt[string](taint.Value), Effect: opt[hcp.Effect](taint.Effect)})
+	}
+	return only(client(s, hcp.NewNodePoolsClient).BeginCreateOrUpdate(ctx, groupOf(want.ID), want.ID.Parent().Name(), want.ID.Name(), body, nil))
+}
+
+func newPoolPlatform(want resource.NodePool) *hcp.NodePoolPlatformProfile {
+	platform := &hcp.NodePoolPlatformProfile{
+		VMSize: &want.VMSize, AvailabilityZone: opt[string](want.AvailabilityZone),
+		SubnetID: opt[string](want.Subnet), EnableEncryptionAtHost: want.EncryptionAtHost,
+	}
+	disk := hcp.OsDiskProfile{
+		SizeGiB: want.DiskSizeGiB, EncryptionSetID: opt[string](want.DiskEncryptionSet),
+		DiskStorageAccountType: opt[hcp.DiskStorageAccountType](want.DiskStorageAccountType), DiskType: opt[hcp.OsDiskType](want.DiskType),
+	}
+	if disk != (hcp.OsDiskProfile{}) {
+		platform.OSDisk = &disk
+	}
+	return platform
+}
+
+func deleteNodePool(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	_, err := client(s, hcp.NewNodePoolsClient).BeginDelete(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil)
+	// It comes as 400 or as 409, and the latter would otherwise be retried.
+	if refusal := cloud.AsRefusal(err); refusal.Says("last node pool") {
+		return driver.Fail(refusal.Error(), "Add another pool first, or destroy the cluster.")
+	}
+	return err
+}

@@ -1,0 +1,197 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/authorization/armauthorization/v2"
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type roleAssignments struct{ clouds *cloud.Azure }
+
+// principals reads, for each type of resource with a managed identity, that identity's object ID.
+var principals = map[string]func(context.Context, *cloud.Session, resource.ID) (string, error){
+	strings.ToLower(resource.IdentityType): identityPrincipal,
+}
+
+// principalOf is empty while the identity does not exist.
+func principalOf(ctx context.Context, s *cloud.Session, grant resource.RoleAssignment) (string, error) {
+	if grant.Principal != "" {
+		return grant.Principal, nil
+	}
+	return principals[strings.ToLower(grant.Identity.Type())](ctx, s, grant.Identity)
+}
+
+// assignmentID derives from the principal's ID, not its name: an assignment can never move to an identity that was made again.
+func assignmentID(grant resource.RoleAssignment) resource.ID {
+	name := uuid.NewSHA1(uuid.NameSpaceURL, []byte(strings.ToLower(fmt.Sprintf("slipway:%s:%s:%s", grant.Scope, grant.Role, grant.Principal))))
+	return grant.Scope.Resource("Microsoft.Authorization/roleAssignments", name.String())
+}
+
+func getAssignment(ctx context.Context, s *cloud.Session, id resource.ID) (armauthorization.RoleAssignment, error) {
+	response, err := client(s, armauthorization.NewRoleAssignmentsClient).GetByID(ctx, scopeOf(id), nil)
+	return response.RoleAssignment, err
+}
+
+// assignmentsAround lists the assignments at, above and below a group, for one principal or for all.
+func assignmentsAround(ctx context.Context, s *cloud.Session, group resource.ID, principal string) ([]*armauthorization.RoleAssignment, error) {
+	return driver.ReadOnce(ctx, "assignments around "+string(group)+principal, func() ([]*armauthorization.RoleAssignment, error) {
+		options := &armauthorization.RoleAssignmentsClientListForResourceGroupOptions{}
+		if principal != "" {
+			options.Filter = new("principalId eq '" + principal + "'")
+		}
+		return all(ctx, client(s, armauthorization.NewRoleAssignmentsClient).NewListForResourceGroupPager(group.Name(), options),
+			func(page armauthorization.RoleAssignmentsClientListForResourceGroupResponse) []*armauthorization.RoleAssignment {
+				return page.Value
+			})
+	})
+}
+
+func readAssignment(live *armauthorization.RoleAssignment) (resource.RoleAssignment, *saga.Mark) {
+	p := val(live.Properties)
+	return resource.RoleAssignment{
+		ID: idOf(live.ID), Scope: idOf(p.Scope), Role: resource.Role(strings.ToLower(idOf(p.RoleDefinitionID).Name())),
+		Principal: strings.ToLower(val(p.PrincipalID)), PrincipalType: text(p.PrincipalType),
+	}, saga.MarkInText(val(live.ID), val(p.Description))
+}
+
+func (d roleAssignments) Observe(ctx context.Context, run saga.Run, want resource.RoleAssignment) (driver.Observation[resource.RoleAssignment], error) {
+	seen := driver.Observation[resource.RoleAssignment]{Have: want}
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return seen, err
+	}
+	if seen.Have.Principal, err = principalOf(ctx, s, want); err != nil || seen.Have.Principal == "" {
+		return seen, err
+	}
+	candidates, err := candidatesFor(ctx, s, seen.Have)
+	for _, live := range candidates {
+		have, mark := readAssignment(live)
+		if have.Scope.Is(want.Scope) && have.Role == want.Role && strings.EqualFold(have.Principal, seen.Have.Principal) {
+			have.Identity = want.Identity
+			return driver.Observation[resource.RoleAssignment]{State: driver.Ready, Have: have, Mark: mark}, nil
+		}
+	}
+	return seen, err
+}
+
+// candidatesFor serves a whole plan from one list. A step first reads the
+// assignment by name, since a list can lag behind a write.
+func candidatesFor(ctx context.Context, s *cloud.Session, grant resource.RoleAssignment) ([]*armauthorization.RoleAssignment, error) {
+	if driver.SharesReads(ctx) {
+		return assignmentsAround(ctx, s, grant.Scope.Group(), "")
+	}
+	live, err := fetch(ctx, s, cmp.Or(grant.ID, assignmentID(grant)), getAssignment)
+	switch {
+	case live != nil:
+		return []*armauthorization.RoleAssignment{live}, nil
+	case err != nil, grant.ID != "":
+		return nil, err
+	}
+	return assignmentsAround(ctx, s, grant.Scope.Group(), grant.Principal)
+}
+
+func (d roleAssignments) Put(ctx context.Context, run saga.Run, change driver.Change[resource.RoleAssignment]) (*saga.Operation, error) {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	grant := change.Seen.Have // as wanted, with the principal's ID
+	if grant.Principal == "" {
+		return nil, driver.ErrNotYet
+	}
+	id := assignmentID(grant)
+	return nil, putAssignment(ctx, s, id, &armauthorization.RoleAssignmentProperties{
+		RoleDefinitionID: opt[string](resource.SubscriptionID(s.Subscription).Resource("Microsoft.Authorization/roleDefinitions", string(grant.Role))),
+		PrincipalID:      &grant.Principal,
+		// With its type given, a principal that has not replicated yet is accepted.
+		PrincipalType: opt[armauthorization.PrincipalType](grant.PrincipalType),
+		Description:   new(change.Mark.Text(string(id))),
+	})
+}
+
+func putAssignment(ctx context.Context, s *cloud.Session, id resource.ID, p *armauthorization.RoleAssignmentProperties) error {
+	body := armauthorization.RoleAssignmentCreateParameters{Properties: p}
+	return only(client(s, armauthorization.NewRoleAssignmentsClient).CreateByID(ctx, scopeOf(id), body, nil))
+}
+
+func (d roleAssignments) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.RoleAssignment]) (*saga.Operation, error) {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	return nil, ignoreAbsent(only(client(s, armauthorization.NewRoleAssignmentsClient).DeleteByID(ctx, scopeOf(seen.Have.ID), nil)))
+}
+
+func (d roleAssignments) SetMark(ctx context.Context, run saga.Run, seen driver.Observation[resource.RoleAssignment], mark *saga.Mark) error {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return err
+	}
+	id := seen.Have.ID
+	live, err := getAssignment(ctx, s, id)
+	if err != nil {
+		return err
+	}
+	p := val(live.Properties)
+	return putAssignment(ctx, s, id, &armauthorization.RoleAssignmentProperties{
+		RoleDefinitionID: p.RoleDefinitionID, PrincipalID: p.PrincipalID, PrincipalType: p.PrincipalType,
+		Condition: p.Condition, ConditionVersion: p.ConditionVersion,
+		Description: opt[string](saga.TextWithMark(string(id), val(p.Description), mark)),
+	})
+}
+
+// Find also returns the assignments of identities that are gone, which Azure keeps and counts against the subscription's limit.
+func (d roleAssignments) Find(ctx context.Context, run saga.Run) ([]resource.RoleAssignment, error) {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	group := GroupOf(run.Target)
+	holders, err := identityHolders(ctx, s, group)
+	if err != nil {
+		return nil, err
+	}
+	list, err := assignmentsAround(ctx, s, group, "")
+	var found []resource.RoleAssignment
+	for _, live := range list {
+		if grant, mark := readAssignment(live); run.Owns(mark) {
+			grant.Identity = holders[grant.Principal]
+			found = append(found, grant)
+		}
+	}
+	return found, err
+}
+
+// identityHolders maps principal IDs to the group's resources that have them.
+func identityHolders(ctx context.Context, s *cloud.Session, group resource.ID) (map[string]resource.ID, error) {
+	contents, err := contentsOf(ctx, s, group)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]string, len(contents))
+	var reads errgroup.Group
+	for i, member := range contents {
+		if read, ok := principals[strings.ToLower(member.id.Type())]; ok {
+			reads.Go(func() (err error) {
+				found[i], err = read(ctx, s, member.id)
+				return err
+			})
+		}
+	}
+	err = reads.Wait()
+	holders := map[string]resource.ID{}
+	for i, principal := range found {
+		holders[strings.ToLower(principal)] = contents[i].id
+	}
+	return holders, err
+}

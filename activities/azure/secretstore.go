@@ -1,0 +1,135 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Secret is one secret in a vault, for the drivers that keep a value there.
+type Secret struct {
+	session *cloud.Session
+	id      resource.ID
+	client  *azsecrets.Client
+}
+
+// SecretValue is one version of a Secret. It never leaves an activity.
+type SecretValue struct {
+	Value, ContentType, Version string
+	Expires                     *time.Time
+	Tags                        map[string]*string
+}
+
+// Tag returns one tag's value, or "".
+func (v SecretValue) Tag(key string) string { return val(v.Tags[key]) }
+
+// SecretAt addresses a secret by an ID of the form <vault>/secrets/<name>.
+func SecretAt(s *cloud.Session, id resource.ID) Secret {
+	return Secret{session: s, id: id, client: secretsClient(s, id.Parent())}
+}
+
+func secretsClient(s *cloud.Session, vault resource.ID) *azsecrets.Client {
+	return must(azsecrets.NewClient(VaultURL(s, vault), s.Credential, &azsecrets.ClientOptions{ClientOptions: s.DataOptions}))
+}
+
+// Read returns the current version, which for a Remnant has only its tags.
+func (s Secret) Read(ctx context.Context) (driver.State, SecretValue, error) {
+	// A vault that does not exist has no host to answer 404.
+	if vault, err := fetch(ctx, s.session, s.id.Parent(), getVault); vault == nil {
+		return driver.Absent, SecretValue{}, err
+	}
+	value, err := s.Version(ctx, "")
+	if !cloud.IsNotFound(err) {
+		return driver.Ready, value, err
+	}
+	deleted, err := s.client.GetDeletedSecret(ctx, s.id.Name(), nil)
+	if err != nil {
+		return driver.Absent, SecretValue{}, ignoreAbsent(err)
+	}
+	return driver.Remnant, SecretValue{Tags: deleted.Tags}, nil
+}
+
+// Version reads one version; "" is the current one.
+func (s Secret) Version(ctx context.Context, version string) (SecretValue, error) {
+	response, err := s.client.GetSecret(ctx, s.id.Name(), version, nil)
+	if err != nil {
+		return SecretValue{}, err
+	}
+	return SecretValue{
+		Value: val(response.Value), ContentType: val(response.ContentType), Version: response.ID.Version(),
+		Expires: val(response.Attributes).Expires, Tags: response.Tags,
+	}, nil
+}
+
+// History lists every version, without values.
+func (s Secret) History(ctx context.Context) ([]SecretValue, error) {
+	return all(ctx, s.client.NewListSecretPropertiesVersionsPager(s.id.Name(), nil),
+		func(page azsecrets.ListSecretPropertiesVersionsResponse) (versions []SecretValue) {
+			for _, item := range page.Value {
+				versions = append(versions, SecretValue{Version: item.ID.Version(), Expires: val(item.Attributes).Expires, Tags: item.Tags})
+			}
+			return versions
+		})
+}
+
+// Mark is the one that a version bears for this secret, or nil.
+func (s Secret) Mark(value SecretValue) *saga.Mark { return tags(value.Tags).mark(s.id) }
+
+// Write adds a version. A soft-deleted secret of the same name must be purged first: see Vacate.
+func (s Secret) Write(ctx context.Context, value SecretValue, mark saga.Mark) error {
+	return only(s.client.SetSecret(ctx, s.id.Name(), azsecrets.SetSecretParameters{
+		Value: &value.Value, ContentType: opt[string](value.ContentType), Tags: tags(value.Tags).withMark(s.id, &mark),
+		SecretAttributes: &azsecrets.SecretAttributes{Expires: value.Expires},
+	}, nil))
+}
+
+// Vacate frees the name of a Remnant for a Write. Where the vault allows no purge, it recovers the secret instead.
+func (s Secret) Vacate(ctx context.Context) error {
+	err := s.Remove(ctx, driver.Remnant)
+	if fault, ok := errors.AsType[*driver.Fault](err); ok && fault.Class == driver.Retained {
+		return only(s.client.RecoverDeletedSecret(ctx, s.id.Name(), nil))
+	}
+	return err
+}
+
+// Remove deletes the secret, or purges its Remnant.
+func (s Secret) Remove(ctx context.Context, state driver.State) error {
+	if state != driver.Remnant {
+		return ignoreAbsent(only(s.client.DeleteSecret(ctx, s.id.Name(), nil)))
+	}
+	_, err := s.client.PurgeDeletedSecret(ctx, s.id.Name(), nil)
+	if cloud.AsRefusal(err).Says("purge protection") {
+		return driver.Faultf(driver.Retained, "it is soft-deleted, and its vault allows no purge")
+	}
+	return ignoreAbsent(err)
+}
+
+// SetMark changes the current version's mark, and adds no version.
+func (s Secret) SetMark(ctx context.Context, mark *saga.Mark) error {
+	current, err := s.Version(ctx, "")
+	if err != nil {
+		return err
+	}
+	update := azsecrets.UpdateSecretPropertiesParameters{Tags: tags(current.Tags).withMark(s.id, mark)}
+	return only(s.client.UpdateSecretProperties(ctx, s.id.Name(), current.Version, update, nil))
+}
+
+func listSecrets(ctx context.Context, s *cloud.Session, vault resource.ID) ([]entry, error) {
+	return driver.ReadOnce(ctx, "secrets of "+string(vault), func() ([]entry, error) {
+		return all(ctx, secretsClient(s, vault).NewListSecretPropertiesPager(nil),
+			func(page azsecrets.ListSecretPropertiesResponse) (secrets []entry) {
+				for _, item := range page.Value {
+					id := vault.Child("secrets", item.ID.Name())
+					secrets = append(secrets, entry{id: id, mark: tags(item.Tags).mark(id)})
+				}
+				return secrets
+			})
+	})
+}

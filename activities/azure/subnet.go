@@ -1,0 +1,109 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type subnets struct {
+	managed[resource.Subnet, armnetwork.Subnet]
+}
+
+func newSubnets(clouds *cloud.Azure) subnets {
+	return subnets{managed[resource.Subnet, armnetwork.Subnet]{
+		clouds: clouds, armType: resource.VirtualNetworkType, list: listSubnets,
+		get: getSubnet, read: readSubnet, put: putSubnet, delete: deleteSubnet,
+	}}
+}
+
+func getSubnet(ctx context.Context, s *cloud.Session, id resource.ID) (armnetwork.Subnet, error) {
+	response, err := client(s, armnetwork.NewSubnetsClient).Get(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil)
+	return response.Subnet, err
+}
+
+func listSubnets(ctx context.Context, s *cloud.Session, network resource.ID) ([]resource.ID, error) {
+	live, err := fetch(ctx, s, network, getVirtualNetwork)
+	return idsOf(val(val(live).Properties).Subnets, func(subnet *armnetwork.Subnet) *string { return subnet.ID }), err
+}
+
+func readSubnet(want resource.Subnet, live armnetwork.Subnet) view[resource.Subnet] {
+	p := val(live.Properties)
+	have := resource.Subnet{
+		Nested: want.Nested, Prefix: strings.Join(oneOrMany(p.AddressPrefix, p.AddressPrefixes), ","),
+		SecurityGroup: idOf(val(p.NetworkSecurityGroup).ID), PrivateEndpointPolicies: text(p.PrivateEndpointNetworkPolicies),
+	}
+	for _, delegation := range p.Delegations {
+		have.DelegationName, have.DelegatedTo = val(delegation.Name), val(val(delegation.Properties).ServiceName)
+	}
+	return view[resource.Subnet]{have: have, state: text(p.ProvisioningState)}
+}
+
+func putSubnet(ctx context.Context, s *cloud.Session, e edit[resource.Subnet, armnetwork.Subnet]) error {
+	want, body := e.want, e.live
+	p := ensure(&body.Properties)
+	if e.creating {
+		p.AddressPrefix, p.DefaultOutboundAccess = &want.Prefix, want.DefaultOutbound
+	}
+	// What the blueprint leaves unset may be somebody else's; what a before-image does was not there.
+	if e.restoring {
+		p.NetworkSecurityGroup, p.Delegations = nil, nil
+	}
+	if want.SecurityGroup != "" {
+		p.NetworkSecurityGroup = &armnetwork.SecurityGroup{ID: opt[string](want.SecurityGroup)}
+	}
+	if want.DelegatedTo != "" {
+		p.Delegations = []*armnetwork.Delegation{{Name: &want.DelegationName, Properties: &armnetwork.ServiceDelegationPropertiesFormat{ServiceName: &want.DelegatedTo}}}
+	}
+	p.PrivateEndpointNetworkPolicies = cmp.Or(opt[armnetwork.VirtualNetworkPrivateEndpointNetworkPolicies](want.PrivateEndpointPolicies), p.PrivateEndpointNetworkPolicies)
+	return only(client(s, armnetwork.NewSubnetsClient).BeginCreateOrUpdate(ctx, groupOf(want.ID), want.ID.Parent().Name(), want.ID.Name(), body, nil))
+}
+
+func deleteSubnet(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armnetwork.NewSubnetsClient).BeginDelete(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil))
+}
+
+// usersOf lists the resources that keep a subnet from being deleted.
+func usersOf(subnet armnetwork.Subnet) []resource.ID {
+	p := val(subnet.Properties)
+	var users []resource.ID
+	for _, configuration := range p.IPConfigurations {
+		users = append(users, idOf(configuration.ID).Parent())
+	}
+	for _, link := range p.ServiceAssociationLinks {
+		users = append(users, idOf(cmp.Or(val(link.Properties).Link, link.ID)))
+	}
+	return users
+}
+
+// Occupants are the users that will not go with the cluster.
+func (d subnets) Occupants(ctx context.Context, run saga.Run, want resource.Subnet) ([]driver.Occupant, error) {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	live, err := fetch(ctx, s, want.ID, getSubnet)
+	if err != nil || live == nil || len(usersOf(*live)) == 0 {
+		return nil, err
+	}
+	ours, err := footprint(ctx, s, run)
+	if err != nil {
+		return nil, err
+	}
+	var occupants []driver.Occupant
+	for _, user := range usersOf(*live) {
+		// A link that names only itself is the delegated service's, and goes when the cluster does.
+		if !user.Under(want.ID) && !slices.ContainsFunc(ours, user.Under) {
+			occupants = append(occupants, driver.Occupant{Address: string(user), Blocks: true})
+		}
+	}
+	return occupants, nil
+}

@@ -1,0 +1,204 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type vaults struct {
+	managed[resource.Vault, armkeyvault.Vault]
+}
+
+func newVaults(clouds *cloud.Azure) vaults {
+	return vaults{managed[resource.Vault, armkeyvault.Vault]{
+		clouds: clouds, armType: resource.VaultType,
+		get: getVault, read: readVault, put: putVault, delete: deleteVault,
+	}}
+}
+
+func getVault(ctx context.Context, s *cloud.Session, id resource.ID) (armkeyvault.Vault, error) {
+	response, err := client(s, armkeyvault.NewVaultsClient).Get(ctx, groupOf(id), id.Name(), nil)
+	return response.Vault, err
+}
+
+func readVault(want resource.Vault, live armkeyvault.Vault) view[resource.Vault] {
+	p := val(live.Properties)
+	return view[resource.Vault]{
+		have: resource.Vault{
+			Tracked: envelope(want.Tracked, live.Location, live.Tags),
+			RBAC:    val(p.EnableRbacAuthorization), PublicNetworkAccess: cmp.Or(val(p.PublicNetworkAccess), "Enabled"),
+		},
+		state: text(p.ProvisioningState), tags: live.Tags,
+	}
+}
+
+// Observe also finds a soft-deleted vault, if the caller may read those of the subscription.
+func (d vaults) Observe(ctx context.Context, run saga.Run, want resource.Vault) (driver.Observation[resource.Vault], error) {
+	seen, err := d.managed.Observe(ctx, run, want)
+	if err != nil || seen.State != driver.Absent {
+		return seen, err
+	}
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return seen, err
+	}
+	deleted, err := getDeletedVault(ctx, s, want)
+	if err != nil && !cloud.IsForbidden(err) {
+		return seen, ignoreAbsent(err)
+	}
+	if idOf(deleted.VaultID).Is(want.ID) {
+		seen.State, seen.Mark = driver.Remnant, tags(deleted.Tags).mark(want.ID)
+	}
+	return seen, nil
+}
+
+func getDeletedVault(ctx context.Context, s *cloud.Session, vault resource.Vault) (armkeyvault.DeletedVaultProperties, error) {
+	response, err := client(s, armkeyvault.NewVaultsClient).GetDeleted(ctx, vault.ID.Name(), vault.Location, nil)
+	return val(response.Properties), err
+}
+
+func putVault(ctx context.Context, s *cloud.Session, e edit[resource.Vault, armkeyvault.Vault]) error {
+	caller, err := s.Caller(ctx)
+	if err != nil {
+		return err
+	}
+	p := ensure(&e.live.Properties)
+	p.EnableRbacAuthorization, p.PublicNetworkAccess = &e.want.RBAC, opt[string](e.want.PublicNetworkAccess)
+	if e.creating {
+		// Purge protection is left unset: the service refuses false.
+		p.TenantID, p.SoftDeleteRetentionInDays, p.AccessPolicies = &caller.Tenant, &e.want.RetentionDays, []*armkeyvault.AccessPolicyEntry{}
+		p.SKU = &armkeyvault.SKU{Family: new(armkeyvault.SKUFamilyA), Name: new(armkeyvault.SKUNameStandard)}
+	}
+	put := func() error {
+		body := armkeyvault.VaultCreateOrUpdateParameters{Location: &e.want.Location, Tags: e.tags, Properties: p}
+		return only(client(s, armkeyvault.NewVaultsClient).BeginCreateOrUpdate(ctx, groupOf(e.want.ID), e.want.ID.Name(), body, nil))
+	}
+	// The name derives from the cluster, so a soft-deleted vault that has it is
+	// the cluster's own. Recovery keeps the key that its data may be encrypted with.
+	if err = put(); e.creating && cloud.AsRefusal(err).Has("ConflictError") {
+		p.CreateMode = new(armkeyvault.CreateModeRecover)
+		return put()
+	}
+	return err
+}
+
+func deleteVault(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armkeyvault.NewVaultsClient).Delete(ctx, groupOf(id), id.Name(), nil))
+}
+
+// Remove deletes the vault, and then on a second call purges it.
+func (d vaults) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.Vault]) (*saga.Operation, error) {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	vault := seen.Have
+	var operation *saga.Operation
+	if seen.State == driver.Remnant {
+		operation, err = begin(ctx, func(ctx context.Context) error {
+			return only(client(s, armkeyvault.NewVaultsClient).BeginPurgeDeleted(ctx, vault.ID.Name(), vault.Location, nil))
+		})
+	} else {
+		if err := deleteVault(ctx, s, vault.ID); err != nil {
+			return nil, ignoreAbsent(err)
+		}
+		// A caller who cannot see the remnant would take it for gone.
+		_, err = getDeletedVault(ctx, s, vault)
+	}
+	if refusal := cloud.AsRefusal(err); cloud.IsForbidden(err) || refusal.Has("MethodNotAllowed") {
+		return nil, driver.Faultf(driver.Retained, "it is soft-deleted, and cannot be purged (%s); Azure removes it when its retention ends, and an apply before then recovers it", refusal.Code)
+	}
+	return operation, ignoreAbsent(err)
+}
+
+// Find also returns the cluster's soft-deleted vaults, which outlive their group.
+func (d vaults) Find(ctx context.Context, run saga.Run) ([]resource.Vault, error) {
+	found, err := d.managed.Find(ctx, run)
+	if err != nil || run.Saga != saga.Destroy {
+		return found, err
+	}
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	deleted, err := all(ctx, client(s, armkeyvault.NewVaultsClient).NewListDeletedPager(nil),
+		func(page armkeyvault.VaultsClientListDeletedResponse) []*armkeyvault.DeletedVault { return page.Value })
+	if err != nil && !cloud.IsForbidden(err) {
+		return nil, err
+	}
+	for _, vault := range deleted {
+		if p := val(vault.Properties); run.Owns(tags(p.Tags).mark(idOf(p.VaultID))) {
+			found = append(found, resource.Vault{Tracked: resource.Tracked{ID: idOf(p.VaultID), Location: val(p.Location)}})
+		}
+	}
+	return found, nil
+}
+
+// Occupants are other people's keys and secrets, which a purge would destroy for good.
+func (d vaults) Occupants(ctx context.Context, run saga.Run, vault resource.Vault) ([]driver.Occupant, error) {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := listKeys(ctx, s, vault.ID)
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := listSecrets(ctx, s, vault.ID)
+	var occupants []driver.Occupant
+	for _, item := range slices.Concat(keys, secrets) {
+		if !run.Owns(item.mark) {
+			occupants = append(occupants, driver.Occupant{Address: string(item.id)})
+		}
+	}
+	if len(occupants) > 0 {
+		return occupants, nil
+	}
+	return nil, err
+}
+
+// inVaults lists the cluster's own items of one sort, in all of its vaults.
+func inVaults[R saga.Resource](ctx context.Context, clouds *cloud.Azure, run saga.Run, list func(context.Context, *cloud.Session, resource.ID) ([]entry, error)) ([]R, error) {
+	s, err := clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	vaults, err := markedInGroup(ctx, s, run, resource.VaultType)
+	if err != nil {
+		return nil, err
+	}
+	var ids []resource.ID
+	for _, vault := range vaults {
+		items, err := list(ctx, s, vault)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if run.Owns(item.mark) {
+				ids = append(ids, item.id)
+			}
+		}
+	}
+	return withIDs[R](ids), nil
+}
+
+// VaultURL is where a vault serves its keys and secrets.
+func VaultURL(s *cloud.Session, vault resource.ID) string {
+	return "https://" + strings.ToLower(vault.Name()) + "." + s.VaultSuffix + "/"
+}
+
+// VaultNameTaken reports whether a vault, or a soft-deleted one, has the name anywhere in the cloud.
+func VaultNameTaken(ctx context.Context, s *cloud.Session, name string) (bool, error) {
+	body := armkeyvault.VaultCheckNameAvailabilityParameters{Name: &name, Type: new(resource.VaultType)}
+	response, err := client(s, armkeyvault.NewVaultsClient).CheckNameAvailability(ctx, body, nil)
+	return err == nil && !val(response.NameAvailable), err
+}

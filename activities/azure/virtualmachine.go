@@ -1,0 +1,92 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/resource"
+)
+
+func newVirtualMachines(clouds *cloud.Azure) managed[resource.VirtualMachine, armcompute.VirtualMachine] {
+	return managed[resource.VirtualMachine, armcompute.VirtualMachine]{
+		clouds: clouds, armType: resource.VirtualMachineType,
+		get: getVirtualMachine, read: readVirtualMachine, put: putVirtualMachine, delete: deleteVirtualMachine,
+	}
+}
+
+func getVirtualMachine(ctx context.Context, s *cloud.Session, id resource.ID) (armcompute.VirtualMachine, error) {
+	response, err := client(s, armcompute.NewVirtualMachinesClient).Get(ctx, groupOf(id), id.Name(), nil)
+	return response.VirtualMachine, err
+}
+
+func readVirtualMachine(want resource.VirtualMachine, live armcompute.VirtualMachine) view[resource.VirtualMachine] {
+	p := val(live.Properties)
+	have := resource.VirtualMachine{
+		Tracked: envelope(want.Tracked, live.Location, live.Tags),
+		Size:    text(val(p.HardwareProfile).VMSize), User: val(val(p.OSProfile).AdminUsername),
+		// A stopped VM does not report its disk's size.
+		DiskGiB:       cmp.Or(val(val(val(p.StorageProfile).OSDisk).DiskSizeGB), want.DiskGiB),
+		TrustedLaunch: val(val(p.SecurityProfile).SecurityType) == armcompute.SecurityTypesTrustedLaunch,
+	}
+	if interfaces := val(p.NetworkProfile).NetworkInterfaces; len(interfaces) > 0 {
+		have.Interface = idOf(interfaces[0].ID)
+	}
+	if keys := val(val(val(p.OSProfile).LinuxConfiguration).SSH).PublicKeys; len(keys) > 0 {
+		have.SSHKey = strings.TrimSpace(val(keys[0].KeyData))
+	}
+	return view[resource.VirtualMachine]{have: have, state: val(p.ProvisioningState), tags: live.Tags}
+}
+
+func putVirtualMachine(ctx context.Context, s *cloud.Session, e edit[resource.VirtualMachine, armcompute.VirtualMachine]) error {
+	body := e.live
+	body.Location, body.Tags, body.Resources = &e.want.Location, e.tags, nil
+	if e.creating {
+		body.Properties = newMachine(e.want)
+	}
+	ensure(&body.Properties.HardwareProfile).VMSize = opt[armcompute.VirtualMachineSizeTypes](e.want.Size)
+	return only(client(s, armcompute.NewVirtualMachinesClient).BeginCreateOrUpdate(ctx, groupOf(e.want.ID), e.want.ID.Name(), body, nil))
+}
+
+func newMachine(want resource.VirtualMachine) *armcompute.VirtualMachineProperties {
+	p := &armcompute.VirtualMachineProperties{
+		NetworkProfile: &armcompute.NetworkProfile{NetworkInterfaces: []*armcompute.NetworkInterfaceReference{{ID: opt[string](want.Interface)}}},
+		OSProfile: &armcompute.OSProfile{
+			ComputerName: new(want.ID.Name()), AdminUsername: &want.User,
+			LinuxConfiguration: &armcompute.LinuxConfiguration{
+				DisablePasswordAuthentication: new(true),
+				SSH: &armcompute.SSHConfiguration{PublicKeys: []*armcompute.SSHPublicKey{
+					{Path: new("/home/" + want.User + "/.ssh/authorized_keys"), KeyData: &want.SSHKey},
+				}},
+			},
+		},
+		StorageProfile: &armcompute.StorageProfile{
+			ImageReference: &armcompute.ImageReference{CommunityGalleryImageID: &want.CommunityImage},
+			OSDisk: &armcompute.OSDisk{
+				CreateOption: new(armcompute.DiskCreateOptionTypesFromImage), DeleteOption: new(armcompute.DiskDeleteOptionTypesDelete),
+				DiskSizeGB:  &want.DiskGiB,
+				ManagedDisk: &armcompute.ManagedDiskParameters{StorageAccountType: opt[armcompute.StorageAccountTypes](want.DiskSKU)},
+			},
+		},
+	}
+	if want.TrustedLaunch {
+		p.SecurityProfile = &armcompute.SecurityProfile{
+			SecurityType: new(armcompute.SecurityTypesTrustedLaunch),
+			UefiSettings: &armcompute.UefiSettings{SecureBootEnabled: new(true), VTpmEnabled: new(true)},
+		}
+	}
+	return p
+}
+
+func deleteVirtualMachine(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armcompute.NewVirtualMachinesClient).BeginDelete(ctx, groupOf(id), id.Name(), nil))
+}
+
+// SSHKey reads the public key that a VM was made with, which is empty if there is no such VM.
+func SSHKey(ctx context.Context, s *cloud.Session, id resource.ID) (string, error) {
+	live, err := fetch(ctx, s, id, getVirtualMachine)
+	return readVirtualMachine(resource.VirtualMachine{}, val(live)).have.SSHKey, err
+}

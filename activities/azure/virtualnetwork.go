@@ -1,0 +1,90 @@
+package azure
+
+import (
+	"context"
+	"slices"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type virtualNetworks struct {
+	managed[resource.VirtualNetwork, armnetwork.VirtualNetwork]
+}
+
+func newVirtualNetworks(clouds *cloud.Azure) virtualNetworks {
+	return virtualNetworks{managed[resource.VirtualNetwork, armnetwork.VirtualNetwork]{
+		clouds: clouds, armType: resource.VirtualNetworkType,
+		get: getVirtualNetwork, read: readVirtualNetwork, put: putVirtualNetwork, delete: deleteVirtualNetwork,
+	}}
+}
+
+func getVirtualNetwork(ctx context.Context, s *cloud.Session, id resource.ID) (armnetwork.VirtualNetwork, error) {
+	response, err := client(s, armnetwork.NewVirtualNetworksClient).Get(ctx, groupOf(id), id.Name(), nil)
+	return response.VirtualNetwork, err
+}
+
+func readVirtualNetwork(want resource.VirtualNetwork, live armnetwork.VirtualNetwork) view[resource.VirtualNetwork] {
+	p := val(live.Properties)
+	return view[resource.VirtualNetwork]{
+		have:  resource.VirtualNetwork{Tracked: envelope(want.Tracked, live.Location, live.Tags), AddressPrefixes: texts(val(p.AddressSpace).AddressPrefixes)},
+		state: text(p.ProvisioningState), tags: live.Tags,
+	}
+}
+
+// putVirtualNetwork sends the live subnets back: a list that lacked one would delete it.
+func putVirtualNetwork(ctx context.Context, s *cloud.Session, e edit[resource.VirtualNetwork, armnetwork.VirtualNetwork]) error {
+	body := e.live
+	body.Location, body.Tags = &e.want.Location, e.tags
+	space := ensure(&ensure(&body.Properties).AddressSpace)
+	prefixes := e.want.AddressPrefixes
+	if !e.restoring {
+		prefixes = union(texts(space.AddressPrefixes), prefixes)
+	}
+	space.AddressPrefixes = to.SliceOfPtrs(prefixes...)
+	return only(client(s, armnetwork.NewVirtualNetworksClient).BeginCreateOrUpdate(ctx, groupOf(e.want.ID), e.want.ID.Name(), body, nil))
+}
+
+func union(have, want []string) []string {
+	for _, item := range want {
+		if !slices.Contains(have, item) {
+			have = append(have, item)
+		}
+	}
+	return have
+}
+
+func deleteVirtualNetwork(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armnetwork.NewVirtualNetworksClient).BeginDelete(ctx, groupOf(id), id.Name(), nil))
+}
+
+// Occupants are other people's subnets and peerings. A subnet that is in use blocks the teardown.
+func (n virtualNetworks) Occupants(ctx context.Context, run saga.Run, want resource.VirtualNetwork) ([]driver.Occupant, error) {
+	s, err := n.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
+	}
+	live, err := fetch(ctx, s, want.ID, getVirtualNetwork)
+	if err != nil || live == nil {
+		return nil, err
+	}
+	var occupants []driver.Occupant
+	for _, subnet := range val(live.Properties).Subnets {
+		if run.Owns(tags(live.Tags).mark(idOf(subnet.ID))) {
+			continue
+		}
+		occupants = append(occupants, driver.Occupant{Address: val(subnet.ID)})
+		for _, user := range usersOf(*subnet) {
+			occupants = append(occupants, driver.Occupant{Address: string(user), Blocks: true})
+		}
+	}
+	for _, peering := range val(live.Properties).VirtualNetworkPeerings {
+		occupants = append(occupants, driver.Occupant{Address: val(peering.ID)})
+	}
+	return occupants, nil
+}
