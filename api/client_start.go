@@ -101,10 +101,11 @@ func (c *Client) Join(ctx context.Context, target Target, workflow string, in Re
 	case holder.Workflow == workflow && memo(execution, MemoDigest) == digest:
 		return c.attached(holder), nil
 	}
-	return nil, busyError(target, workflow, holder)
+	return nil, BusyError(target, workflow, holder)
 }
 
-func busyError(target Target, workflow string, holder RunInfo) *Error {
+// BusyError is the error of a workflow that wanted the lock which holder has.
+func BusyError(target Target, workflow string, holder RunInfo) *Error {
 	text := "cluster " + target.Name + " is busy: " + holder.Workflow
 	if holder.Workflow == workflow {
 		text += " with another spec"

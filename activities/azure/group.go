@@ -95,8 +95,8 @@ func contentsOf(ctx context.Context, s *cloud.Session, group resource.ID) ([]ent
 	})
 }
 
-// markedInGroup lists the cluster's own resources of one top-level type.
-func markedInGroup(ctx context.Context, s *cloud.Session, run saga.Run, armType string) ([]resource.ID, error) {
+// MarkedInGroup lists the cluster's own resources of one top-level type.
+func MarkedInGroup(ctx context.Context, s *cloud.Session, run saga.Run, armType string) ([]resource.ID, error) {
 	contents, err := contentsOf(ctx, s, GroupOf(run.Target))
 	var ids []resource.ID
 	for _, member := range contents {

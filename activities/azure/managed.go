@@ -134,7 +134,7 @@ func (m managed[R, M]) Find(ctx context.Context, run saga.Run) ([]R, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids, err := markedInGroup(ctx, s, run, m.armType)
+	ids, err := MarkedInGroup(ctx, s, run, m.armType)
 	if err != nil || m.list == nil {
 		return withIDs[R](ids), err
 	}

@@ -172,7 +172,7 @@ func inVaults[R saga.Resource](ctx context.Context, clouds *cloud.Azure, run sag
 	if err != nil {
 		return nil, err
 	}
-	vaults, err := markedInGroup(ctx, s, run, resource.VaultType)
+	vaults, err := MarkedInGroup(ctx, s, run, resource.VaultType)
 	if err != nil {
 		return nil, err
 	}
@@ -196,9 +196,14 @@ func VaultURL(s *cloud.Session, vault resource.ID) string {
 	return "https://" + strings.ToLower(vault.Name()) + "." + s.VaultSuffix + "/"
 }
 
-// VaultNameTaken reports whether a vault, or a soft-deleted one, has the name anywhere in the cloud.
-func VaultNameTaken(ctx context.Context, s *cloud.Session, name string) (bool, error) {
-	body := armkeyvault.VaultCheckNameAvailabilityParameters{Name: &name, Type: new(resource.VaultType)}
+// VaultNameTaken reports whether another vault has the name anywhere in the
+// cloud. It fails for a caller who could not tell that from this one, soft-deleted.
+func VaultNameTaken(ctx context.Context, s *cloud.Session, vault resource.Vault) (bool, error) {
+	body := armkeyvault.VaultCheckNameAvailabilityParameters{Name: new(vault.ID.Name()), Type: new(resource.VaultType)}
 	response, err := client(s, armkeyvault.NewVaultsClient).CheckNameAvailability(ctx, body, nil)
-	return err == nil && !val(response.NameAvailable), err
+	if err != nil || val(response.NameAvailable) {
+		return false, err
+	}
+	deleted, err := getDeletedVault(ctx, s, vault)
+	return !idOf(deleted.VaultID).Is(vault.ID), ignoreAbsent(err)
 }

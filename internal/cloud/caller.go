@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/golang-jwt/jwt/v5"
 )
+
+// everyApplicationsRole is in the token of any service principal, and grants nothing.
+const everyApplicationsRole = "0997a1d0-0d1d-4acb-b408-d5ca73121e90"
 
 // Caller is who the worker is, as its own token says.
 type Caller struct {
@@ -18,6 +22,8 @@ type Caller struct {
 	UserName string
 	// Rights are the token's application roles, or its delegated scopes.
 	Rights []string
+	// HasDirectoryRole means that an Entra role may give it rights beyond those.
+	HasDirectoryRole bool
 }
 
 // Person reports whether the caller is a user.
@@ -38,12 +44,13 @@ func (s *Session) caller(ctx context.Context, audience string) (Caller, error) {
 	}
 	var claims struct {
 		jwt.RegisteredClaims
-		Tenant     string   `json:"tid"`
-		ObjectID   string   `json:"oid"`
-		UPN        string   `json:"upn"`
-		UniqueName string   `json:"unique_name"`
-		Roles      []string `json:"roles"`
-		Scopes     string   `json:"scp"`
+		Tenant         string   `json:"tid"`
+		ObjectID       string   `json:"oid"`
+		UPN            string   `json:"upn"`
+		UniqueName     string   `json:"unique_name"`
+		Roles          []string `json:"roles"`
+		Scopes         string   `json:"scp"`
+		DirectoryRoles []string `json:"wids"`
 	}
 	// It is the worker's own token, straight from its issuer; the services verify it.
 	if _, _, err := jwt.NewParser().ParseUnverified(token.Token, &claims); err != nil {
@@ -51,6 +58,7 @@ func (s *Session) caller(ctx context.Context, audience string) (Caller, error) {
 	}
 	return Caller{
 		Tenant: claims.Tenant, ObjectID: claims.ObjectID, UserName: cmp.Or(claims.UPN, claims.UniqueName),
-		Rights: append(claims.Roles, strings.Fields(claims.Scopes)...),
+		Rights:           append(claims.Roles, strings.Fields(claims.Scopes)...),
+		HasDirectoryRole: slices.ContainsFunc(claims.DirectoryRoles, func(role string) bool { return role != everyApplicationsRole }),
 	}, nil
 }

@@ -39,6 +39,9 @@ func (id ID) Parent() ID { return id.prefix(strings.Count(string(id), "/") - 2) 
 // Group is the resource group that holds the resource.
 func (id ID) Group() ID { return id.prefix(4) }
 
+// TopLevel is the resource directly in a group that id is, or lies below.
+func (id ID) TopLevel() ID { return id.prefix(8) }
+
 // Type is the ARM type, such as "Microsoft.Network/virtualNetworks/subnets".
 func (id ID) Type() string {
 	segments := strings.Split(string(id), "/")

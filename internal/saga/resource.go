@@ -25,6 +25,15 @@ type Resource interface {
 	Info() Info
 }
 
+// KindsOf lists the kinds of some resources, which may be zero values.
+func KindsOf(resources ...Resource) []Kind {
+	kinds := make([]Kind, len(resources))
+	for i, resource := range resources {
+		kinds[i] = resource.Info().Kind
+	}
+	return kinds
+}
+
 // Info is what the engine needs to know of a resource. Addresses compare
 // without regard to case, and one that names nothing in the plan is ignored.
 type Info struct {

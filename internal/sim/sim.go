@@ -112,8 +112,16 @@ func build(opts Options) (*Simulator, error) {
 	w.SetEnv("ARM_CLIENT_ID", s.owner.ClientID)
 	w.SetEnv("ARM_CLIENT_SECRET", s.owner.ClientSecret)
 	w.SetEnv("SLIPWAY_SIM_SUBSCRIPTIONS", strings.Join(s.arm.Subscriptions, ","))
+	for _, add := range services {
+		if err := add(s); err != nil {
+			return nil, err
+		}
+	}
 	return s, nil
 }
+
+// services are those beyond Azure's own.
+var services []func(*Simulator) error
 
 func (s *Simulator) publish(dir string) error {
 	ca := filepath.Join(dir, "ca.pem")

@@ -108,6 +108,12 @@ type Service struct {
 	deletedVaults map[string]*deletedVault
 }
 
+// providers each add their rules to a new Service.
+var providers = []func(*Service){
+	(*Service).addOperations, (*Service).addGroups, (*Service).addProviders, (*Service).addAuthorization, (*Service).addIdentity,
+	(*Service).addNetwork, (*Service).addPrivateDNS, (*Service).addCompute, (*Service).addKeyVault, (*Service).addHCP,
+}
+
 // New adds Resource Manager, with ten empty subscriptions, to a world.
 func New(w *core.World, tenant *entra.Directory, vaults *keyvault.Service) *Service {
 	s := &Service{
@@ -127,16 +133,9 @@ func New(w *core.World, tenant *entra.Directory, vaults *keyvault.Service) *Serv
 		s.subscriptions[id] = &subscription{id: id, unregistered: map[string]time.Time{}, quotas: map[string]int{}}
 	}
 
-	s.addOperations()
-	s.addGroups()
-	s.addProviders()
-	s.addAuthorization()
-	s.addIdentity()
-	s.addNetwork()
-	s.addPrivateDNS()
-	s.addCompute()
-	s.addKeyVault()
-	s.addHCP()
+	for _, add := range providers {
+		add(s)
+	}
 
 	w.AddHost(core.Host{Resolves: core.Named(Host), Handler: w.AsyncAPI(s.serve)})
 	w.AddInventory(s.inventory)

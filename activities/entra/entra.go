@@ -1,0 +1,50 @@
+package entra
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Handlers returns every Entra driver. Passwords last for lifetime.
+func Handlers(clouds *cloud.Azure, lifetime time.Duration) []driver.Handler {
+	return []driver.Handler{
+		driver.Handle(apps{clouds}, classifyWithVault),
+		driver.Handle(servicePrincipals{clouds}, classifyWithVault),
+		driver.Handle(passwords{clouds, lifetime}, classifyWithVault),
+	}
+}
+
+// Directory answers other services' questions about applications.
+type Directory struct{ Clouds *cloud.Azure }
+
+// ClientID implements azure.Directory.
+func (d Directory) ClientID(ctx context.Context, run saga.Run, ref resource.AppRef) (string, error) {
+	g, err := connect(ctx, d.Clouds, run)
+	if err != nil {
+		return "", err
+	}
+	app, err := g.needApp(ctx, ref)
+	if fault := Classify(err); fault != nil {
+		return "", fault
+	}
+	if err != nil {
+		return "", err
+	}
+	return val(app.GetAppId()), nil
+}
+
+// MayRegisterApps reads the worker's token. Known is false for a person, whose right depends on tenant settings.
+func MayRegisterApps(ctx context.Context, s *cloud.Session) (may, known bool, err error) {
+	caller, err := s.GraphCaller(ctx)
+	may = slices.ContainsFunc(caller.Rights, func(right string) bool {
+		return strings.HasPrefix(right, "Application.ReadWrite.") || right == "Directory.ReadWrite.All"
+	})
+	return may, may || !caller.Person() && !caller.HasDirectoryRole, err
+}

@@ -1,0 +1,153 @@
+// Package blueprint turns a spec, and facts discovered in the cloud, into
+// resources with only their true dependencies. It is pure: it calls nothing.
+package blueprint
+
+import (
+	"slices"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Names that the validated pattern uses, kept so that its clusters can be adopted.
+const (
+	EtcdKeyName       = "etcd-data-kms-encryption-key"
+	ConsoleSecretName = "entra-console-client-secret"
+	ExternalAuthName  = "entra"
+)
+
+// AROHCP is the blueprint of a cluster with a hosted control plane.
+type AROHCP struct {
+	// Spec has its defaults.
+	Spec   *api.AROHCPSpec
+	Target api.Target
+	AROHCPFacts
+}
+
+// AROHCPFacts is what the blueprint cannot know from the spec.
+type AROHCPFacts struct {
+	// VaultName is derived, or else that of an adopted vault.
+	VaultName string
+	App       resource.AppRef
+	// Issuer is the tenant's OpenID Connect issuer.
+	Issuer string
+	// Caller is the object ID that gets access to the vault; empty for a caller who could not grant it.
+	Caller, CallerType string
+	// JumpKey is the existing jump box's public key, for a caller who lacks the file.
+	JumpKey string
+	// ReplacesLastPool means that the cluster's only pool has failed and is to be made again.
+	ReplacesLastPool resource.ID
+}
+
+// Resources lists all that apply makes.
+func (b AROHCP) Resources() []saga.Resource {
+	resources := slices.Concat(b.network(), b.vault(), b.identities(), []saga.Resource{b.cluster()}, b.pools(), b.federation())
+	if *b.Spec.EnableExternalAuth {
+		resources = append(resources, b.Login()...)
+	}
+	if *b.Spec.EnableJumpbox {
+		resources = append(resources, b.jumpBox()...)
+	}
+	return resources
+}
+
+// Group is the ID of the resource group; the methods that follow give other IDs.
+func (b AROHCP) Group() resource.ID {
+	return resource.GroupID(b.Target.Subscription, b.Spec.ResourceGroupName)
+}
+
+// Cluster is the cluster's ID.
+func (b AROHCP) Cluster() resource.ID {
+	return b.Group().Resource(resource.HCPClusterType, b.Spec.ClusterName)
+}
+
+// Network is the VNet's ID.
+func (b AROHCP) Network() resource.ID {
+	return b.Group().Resource(resource.VirtualNetworkType, b.Spec.VNetName)
+}
+
+// Subnet is the worker subnet's ID.
+func (b AROHCP) Subnet() resource.ID { return b.Network().Child("subnets", b.Spec.SubnetName) }
+
+// SecurityGroup is the ID of the worker subnet's NSG.
+func (b AROHCP) SecurityGroup() resource.ID {
+	return b.Group().Resource(resource.SecurityGroupType, b.Spec.NSGName)
+}
+
+// Vault is the key vault's ID.
+func (b AROHCP) Vault() resource.ID { return b.Group().Resource(resource.VaultType, b.VaultName) }
+
+// PullSecret is the ID of the pull secret in the vault.
+func (b AROHCP) PullSecret() resource.ID {
+	return b.Vault().Child("secrets", b.Spec.PullSecretKeyVaultSecretName)
+}
+
+func (b AROHCP) integrationSubnet() resource.ID {
+	return b.Network().Child("subnets", b.Spec.VNetIntegrationSubnetName)
+}
+
+func (b AROHCP) tracked(id resource.ID) resource.Tracked {
+	return resource.Tracked{ID: id, Location: b.Spec.Location, Tags: b.Spec.Tags}
+}
+
+func (b AROHCP) network() []saga.Resource {
+	return []saga.Resource{
+		resource.Group{Tracked: b.tracked(b.Group())},
+		resource.SecurityGroup{Tracked: b.tracked(b.SecurityGroup())},
+		resource.VirtualNetwork{Tracked: b.tracked(b.Network()), AddressPrefixes: []string{b.Spec.AddressPrefix}},
+		resource.Subnet{
+			Nested: resource.Nested{ID: b.Subnet()}, Prefix: b.Spec.SubnetPrefix,
+			SecurityGroup: b.SecurityGroup(), PrivateEndpointPolicies: "Disabled", DefaultOutbound: new(true),
+		},
+		resource.Subnet{
+			Nested: resource.Nested{ID: b.integrationSubnet()}, Prefix: b.Spec.VNetIntegrationSubnetPrefix,
+			DelegatedTo: resource.HCPClusterType, DelegationName: "aro-hcp-delegation",
+		},
+	}
+}
+
+func (b AROHCP) vault() []saga.Resource {
+	resources := []saga.Resource{
+		// Public even when vault_visibility is Private: no private endpoint is made.
+		resource.Vault{Tracked: b.tracked(b.Vault()), RBAC: true, PublicNetworkAccess: "Enabled", RetentionDays: 7},
+		resource.VaultKey{
+			ID: b.Vault().Child("keys", EtcdKeyName), Bits: 2048,
+			Operations: []string{"encrypt", "decrypt", "sign", "verify", "wrapKey", "unwrapKey"},
+		},
+	}
+	for _, operator := range slices.Compact(slices.Sorted(slices.Values(b.Spec.Operators))) {
+		resources = append(resources, resource.RoleAssignment{Scope: b.Vault(), Role: resource.KeyVaultAdministrator, Principal: operator})
+	}
+	if b.Caller != "" && !slices.Contains(b.Spec.Operators, b.Caller) {
+		resources = append(resources, resource.RoleAssignment{
+			Scope: b.Vault(), Role: resource.KeyVaultAdministrator, Principal: b.Caller, PrincipalType: b.CallerType, ForCaller: true,
+		})
+	}
+	if value := b.Spec.PullSecret; value != "" || b.Spec.PullSecretPath != "" {
+		resources = append(resources, resource.VaultSecret{ID: b.PullSecret(), ContentType: "application/json", Value: value, Fingerprint: value.Fingerprint()})
+	}
+	return resources
+}
+
+func (b AROHCP) cluster() resource.HCPCluster {
+	s := b.Spec
+	cluster := resource.HCPCluster{
+		Tracked: b.tracked(b.Cluster()),
+		Version: s.ClusterVersion, Channel: s.ClusterChannel, DeletionProtection: s.DeletionProtection != nil && *s.DeletionProtection,
+
+		ManagedGroup: s.ManagedResourceGroupName, Subnet: b.Subnet(), IntegrationSubnet: b.integrationSubnet(), SecurityGroup: b.SecurityGroup(),
+		MachineCIDR: s.AddressPrefix, PodCIDR: s.PodCIDR, ServiceCIDR: s.ServiceCIDR, HostPrefix: *s.HostPrefix, OutboundType: s.OutboundType,
+		APIVisibility: s.APIVisibility, IngressVisibility: s.IngressVisibility, ImageRegistry: s.ClusterImageRegistryState,
+		EtcdKey: b.Vault().Child("keys", EtcdKeyName), VaultVisibility: s.VaultVisibility,
+
+		ServiceIdentity: b.Identity(serviceIdentity), ControlPlane: map[string]resource.ID{}, DataPlane: map[string]resource.ID{},
+	}
+	for _, operator := range controlPlaneOperators {
+		cluster.ControlPlane[operator] = b.Identity(operator)
+	}
+	for _, operator := range dataPlaneOperators {
+		cluster.DataPlane[operator] = b.Identity(dataPlane + operator)
+	}
+	return cluster
+}

@@ -1,0 +1,125 @@
+// Package arohcp joins the aro-hcp blueprint to the cloud: it discovers the
+// blueprint's facts, says what each saga covers, and reads the cluster's outputs.
+package arohcp
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/kinds/azurekind"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Kind implements planner.Kind.
+type Kind struct {
+	azurekind.Base
+}
+
+// sweep lists every kind of resource that may bear this kind of cluster's mark in its group.
+var sweep = saga.KindsOf(
+	resource.Group{}, resource.SecurityGroup{}, resource.VirtualNetwork{}, resource.Subnet{},
+	resource.PublicIP{}, resource.Interface{}, resource.VirtualMachine{},
+	resource.Identity{}, resource.FederatedCredential{}, resource.RoleAssignment{},
+	resource.Vault{}, resource.VaultKey{}, resource.VaultSecret{},
+	resource.HCPCluster{}, resource.NodePool{}, resource.ExternalAuth{},
+)
+
+// Survey implements planner.Kind.
+func (k Kind) Survey(ctx context.Context, request saga.Request) (planner.Survey, error) {
+	switch request.Run.Saga {
+	case saga.Apply:
+		return k.surveyApply(ctx, request)
+	case saga.Destroy:
+		return surveyDestroy(request), nil
+	}
+	return planner.Survey{}, planner.Unsupported(request)
+}
+
+func (k Kind) surveyApply(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
+	site, err := k.discover(ctx, request)
+	if err != nil {
+		return survey, err
+	}
+	if err := site.discoverForApply(ctx, request); err != nil {
+		return survey, err
+	}
+	survey = planner.Survey{Wanted: site.Resources(), Scaffolding: site.Scaffolding(), Sweep: sweep, Candidates: entraObjects(site.App)}
+	if request.Mode == saga.Adopt && site.cluster.State == "" {
+		return survey, azurekind.NotFound(request.Run.Target)
+	}
+	// The service runs its nodes through Compute even when the profile has no VM.
+	registrations, err := azurekind.Registrations(ctx, site.session, survey.Wanted, "Microsoft.Compute")
+	survey.Wanted = append(registrations, survey.Wanted...)
+	return survey, err
+}
+
+// surveyDestroy needs nothing of the spec but the cluster's name: it goes by marks.
+func surveyDestroy(request saga.Request) planner.Survey {
+	target := request.Run.Target
+	app := appOf(target)
+	return planner.Survey{
+		Sweep: sweep, Candidates: entraObjects(app),
+		Searched: []string{
+			azurekind.Searched(target), "the subscription's soft-deleted vaults",
+			fmt.Sprintf("the Entra application %s in tenant %s, deleted or not", app.DisplayName, target.Tenant),
+		},
+	}
+}
+
+func entraObjects(app resource.AppRef) []saga.Resource {
+	return []saga.Resource{resource.Application{AppRef: app}, resource.ServicePrincipal{App: app}}
+}
+
+// Preflight implements planner.Kind.
+func (k Kind) Preflight(ctx context.Context, request saga.Request, changes []planner.Item) planner.Verdict {
+	verdict := checkLocalFiles(request, changes)
+	verdict.Add(k.Check(ctx, request, changes, azurekind.Check{About: "OpenShift versions", Run: checkVersions}))
+	return verdict
+}
+
+// checkLocalFiles finds the values that the caller lacks and the cloud does not hold either.
+func checkLocalFiles(request saga.Request, changes []planner.Item) (verdict planner.Verdict) {
+	report := verdict.Refuse
+	if request.Preview {
+		report = verdict.Warn
+	}
+	for _, item := range changes {
+		if item.Action != api.ActionCreate {
+			continue
+		}
+		switch r := item.Resource.(type) {
+		case resource.VaultSecret:
+			if r.Value == "" {
+				report("pull_secret_path", "the file was not found, and the vault holds no pull secret yet",
+					"Download it from console.redhat.com, and save it at that path or name it in PULL_SECRET_PATH.")
+			}
+		case resource.VirtualMachine:
+			if r.SSHKey == "" {
+				report("jump_ssh_public_key", "the jump box needs a key, and the profile's folder has no jump.pub", "Run `slipway jump-key` for this profile.")
+			}
+		}
+	}
+	return verdict
+}
+
+// Permissions implements planner.PermissionsReporter.
+func (Kind) Permissions(_ context.Context, request saga.Request) (api.Permissions, error) {
+	b := draft(request)
+	b.Caller = "the caller"
+	return azurekind.Permissions(request.Run.Target, b.Resources(),
+		"Microsoft.RedHatOpenShift/locations/hcpOpenShiftVersions/read",
+		"Microsoft.RedHatOpenShift/locations/hcpOperationStatuses/read",
+		"Microsoft.RedHatOpenShift/locations/hcpOperationResults/read",
+		"Microsoft.Network/locations/operations/read", "Microsoft.Compute/locations/operations/read",
+		// A sweep reads these even when the profile has none.
+		resource.HCPClusterType+"/externalAuths/read", resource.VirtualMachineType+"/read", resource.PublicIPType+"/read",
+	), nil
+}
+
+// List implements planner.Lister.
+func (k Kind) List(ctx context.Context, where api.Target) ([]api.ClusterSummary, error) {
+	return k.ListType(ctx, where, resource.HCPClusterType)
+}

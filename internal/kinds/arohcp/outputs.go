@@ -1,0 +1,94 @@
+package arohcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/blueprint"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Outputs implements planner.Kind.
+func (k Kind) Outputs(ctx context.Context, request saga.Request) (api.Outputs, error) {
+	s, err := k.existing(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := s.outputs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(outputs)
+}
+
+func (s *site) outputs(ctx context.Context) (api.AROHCPOutputs, error) {
+	c := s.cluster
+	outputs := api.AROHCPOutputs{
+		SubscriptionID: s.Target.Subscription, TenantID: s.Target.Tenant, Location: c.Location,
+		ResourceGroupName: s.Spec.ResourceGroupName, ManagedResourceGroupName: c.ManagedGroup,
+		ClusterName: s.Spec.ClusterName, ClusterID: string(s.Cluster()), ClusterVersion: c.Version, ProvisioningState: c.State,
+		APIURL: c.APIURL, APIVisibility: c.APIVisibility, ConsoleURL: c.ConsoleURL, OIDCIssuerURL: c.IssuerURL, NodePools: []string{},
+		VNetID: string(c.Subnet.Parent()), AddressPrefix: c.MachineCIDR, WorkerSubnetID: string(c.Subnet), NSGID: string(c.SecurityGroup),
+		KeyVaultID: string(s.Vault()), KeyVaultName: s.VaultName, KeyVaultURI: azure.VaultURL(s.session, s.Vault()),
+		EntraClientID: s.App.ClientID,
+	}
+	pools, errPools := azure.NodePools(ctx, s.session, s.Cluster())
+	for _, pool := range pools {
+		outputs.NodePools = append(outputs.NodePools, pool.ID.Name())
+	}
+	var errESO, errClusterAPI, errJump error
+	outputs.ESOClientID, errESO = azure.IdentityClientID(ctx, s.session, s.Identity(blueprint.ESOIdentity))
+	outputs.ClusterAPIAzureClientID, errClusterAPI = azure.IdentityClientID(ctx, s.session, s.Identity(blueprint.ClusterAPIIdentity))
+	if outputs.JumpPublicIP, errJump = azure.Address(ctx, s.session, s.JumpAddress()); outputs.JumpPublicIP != "" {
+		outputs.JumpSSHUser = blueprint.JumpUser
+	}
+	return outputs, cmp.Or(errPools, errESO, errClusterAPI, errJump)
+}
+
+// Platform implements planner.PlatformReporter. Prefixes and pools are the profile's, as in the contract.
+func (k Kind) Platform(ctx context.Context, request saga.Request) (api.Platform, error) {
+	s, err := k.existing(ctx, request)
+	if err != nil {
+		return api.Platform{}, err
+	}
+	o, err := s.outputs(ctx)
+	platform := api.Platform{
+		ContractVersion: 1, SubscriptionID: o.SubscriptionID, TenantID: o.TenantID, Location: o.Location,
+		ClusterName: o.ClusterName, ClusterID: o.ClusterID, ResourceGroupName: o.ResourceGroupName, OIDCIssuerURL: o.OIDCIssuerURL,
+		KeyVaultID: o.KeyVaultID, KeyVaultName: o.KeyVaultName, KeyVaultURI: o.KeyVaultURI,
+		ESOClientID: o.ESOClientID, ClusterAPIAzureClientID: o.ClusterAPIAzureClientID,
+		APIURL: o.APIURL, APIVisibility: o.APIVisibility, ClusterVersion: o.ClusterVersion, NodePoolVersion: s.Spec.NodePoolVersion,
+		Network: api.PlatformNetwork{
+			VNetID: o.VNetID, VNetName: s.cluster.Subnet.Parent().Name(), AddressPrefix: o.AddressPrefix,
+			WorkerSubnetID: o.WorkerSubnetID, WorkerSubnetName: s.cluster.Subnet.Name(), WorkerSubnetPrefix: s.Spec.SubnetPrefix,
+			NSGID: o.NSGID, JumpSubnetPrefix: s.Spec.JumpSubnetPrefix,
+			Reserved: api.PlatformReserved{
+				NetAppSubnetPrefix: s.Spec.NetAppSubnetPrefix, RouteServerSubnetPrefix: s.Spec.RouteServerSubnetPrefix,
+				AgenticPESubnetPrefix: s.Spec.AgenticPESubnetPrefix,
+			},
+		},
+		NodePools: map[string]api.PlatformNodePool{},
+		Installer: api.PlatformInstaller{Repository: "slipway", Cloud: "azure"},
+	}
+	for name, pool := range s.Spec.NodePools {
+		entry := api.PlatformNodePool{
+			VMSize: pool.VMSize, Replicas: pool.Replicas, MinReplicas: pool.MinReplicas, MaxReplicas: pool.MaxReplicas,
+			Version: pool.Version, Channel: pool.Channel, AvailabilityZone: orNull(pool.AvailabilityZone), SubnetID: orNull(pool.SubnetID),
+			Labels: map[string]string{}, Taints: append([]api.Taint{}, pool.Taints...),
+		}
+		maps.Copy(entry.Labels, pool.Labels)
+		platform.NodePools[name] = entry
+	}
+	return platform, err
+}
+
+func orNull(value string) *string {
+	if value == "" {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,101 @@
+package arohcp
+
+import (
+	"context"
+	"strings"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/blueprint"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/kinds/azurekind"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// site is the blueprint with its facts, and the cluster as it stands.
+type site struct {
+	blueprint.AROHCP
+	session *cloud.Session
+	cluster azure.HCPFacts
+}
+
+// draft is the blueprint with the facts that need no cloud.
+func draft(request saga.Request) blueprint.AROHCP {
+	target := request.Run.Target
+	return blueprint.AROHCP{
+		Spec: request.Spec.Body.(*api.AROHCPSpec), Target: target,
+		AROHCPFacts: blueprint.AROHCPFacts{VaultName: spec.VaultName(target), App: appOf(target)},
+	}
+}
+
+func appOf(target api.Target) resource.AppRef {
+	return resource.AppRef{UniqueName: spec.AppUniqueName(target), DisplayName: target.Name + "-auth"}
+}
+
+// discover reads the names that an adopted cluster did not derive. The cluster need not exist.
+func (k Kind) discover(ctx context.Context, request saga.Request) (*site, error) {
+	session, err := k.Clouds.Session(ctx, request.Run.Target)
+	if err != nil {
+		return nil, err
+	}
+	s := &site{AROHCP: draft(request), session: session}
+	s.Issuer = session.Login + "/" + request.Run.Target.Tenant + "/v2.0"
+	if s.cluster, err = azure.ReadHCPCluster(ctx, session, s.Cluster()); err != nil {
+		return nil, err
+	}
+	if s.cluster.EtcdKey != "" {
+		s.VaultName = s.cluster.EtcdKey.Parent().Name()
+		s.App.ClientID, err = azure.TrustedClientID(ctx, session, s.ExternalAuth())
+		return s, err
+	}
+	vaults, err := azure.MarkedInGroup(ctx, session, request.Run, resource.VaultType)
+	if len(vaults) > 0 {
+		s.VaultName = vaults[0].Name()
+	}
+	return s, err
+}
+
+// existing is discover for the commands that need the cluster.
+func (k Kind) existing(ctx context.Context, request saga.Request) (*site, error) {
+	s, err := k.discover(ctx, request)
+	if err == nil && s.cluster.State == "" {
+		return nil, azurekind.NotFound(request.Run.Target)
+	}
+	return s, err
+}
+
+func (s *site) discoverForApply(ctx context.Context, request saga.Request) error {
+	caller, err := s.session.Caller(ctx)
+	if err != nil {
+		return err
+	}
+	s.Caller, s.CallerType = strings.ToLower(caller.ObjectID), "ServicePrincipal"
+	if caller.Person() {
+		s.CallerType = "User"
+	}
+	if request.Preview && s.cluster.State != "" {
+		// A reader's plan would otherwise show its own grant as drift for ever.
+		if may, err := azurekind.Allowed(ctx, s.session, azurekind.AssignRoles, s.Group()); err == nil && !may {
+			s.Caller = ""
+		}
+	}
+	if *s.Spec.EnableJumpbox && s.Spec.JumpSSHPublicKey == "" {
+		if s.JumpKey, err = azure.SSHKey(ctx, s.session, s.JumpBox()); err != nil {
+			return err
+		}
+	}
+	if s.cluster.State == "" {
+		return nil
+	}
+	pools, err := azure.NodePools(ctx, s.session, s.Cluster())
+	if len(pools) == 1 && pools[0].State == "Failed" && request.Run.Made(pools[0].Mark) {
+		name := pools[0].ID.Name()
+		if pool, wanted := s.Spec.NodePools[name]; wanted && len(driver.Diff(s.Pool(name, pool), pools[0].NodePool, false).Immutable) > 0 {
+			s.ReplacesLastPool = pools[0].ID
+		}
+	}
+	return err
+}

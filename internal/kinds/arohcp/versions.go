@@ -1,0 +1,137 @@
+package arohcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// maxSkew is how many minor versions a pool may be behind its control plane.
+const maxSkew = 2
+
+// Versions implements planner.VersionsReporter.
+func (k Kind) Versions(ctx context.Context, request saga.Request) (api.Versions, error) {
+	s, err := k.Clouds.Session(ctx, request.Run.Target)
+	if err != nil {
+		return api.Versions{}, err
+	}
+	return enabledVersions(ctx, s, draft(request).Spec.Location)
+}
+
+func enabledVersions(ctx context.Context, s *cloud.Session, location string) (api.Versions, error) {
+	enabled, err := azure.HCPVersions(ctx, s, location)
+	slices.SortFunc(enabled, func(a, b azure.HCPVersion) int {
+		return cmp.Or(strings.Compare(b.Channel, a.Channel), spec.CompareVersions(a.Version, b.Version))
+	})
+	versions := api.Versions{Location: location, Channels: []api.ChannelVersions{}}
+	for _, v := range enabled {
+		if n := len(versions.Channels); n == 0 || versions.Channels[n-1].Channel != v.Channel {
+			versions.Channels = append(versions.Channels, api.ChannelVersions{Channel: v.Channel})
+		}
+		channel := &versions.Channels[len(versions.Channels)-1]
+		channel.Patches = append(channel.Patches, v.Version)
+		channel.Streams = slices.Compact(append(channel.Streams, streamOf(v.Version)))
+	}
+	return versions, err
+}
+
+func streamOf(version string) string {
+	parts := strings.Split(version, ".")
+	return strings.Join(parts[:min(2, len(parts))], ".")
+}
+
+// minorOf places a version on one line of minors, on which 5.0 follows 4.22 as 4.23 does.
+func minorOf(version string) int {
+	var major, minor int
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor) // the spec and the service have checked its form
+	return (major-4)*23 + minor
+}
+
+// checkVersions holds only what the plan creates or moves to the region's list: a running version may have been retired.
+func checkVersions(ctx context.Context, s *cloud.Session, request saga.Request, changes []planner.Item) (verdict planner.Verdict, err error) {
+	type move struct {
+		step, version, channel string
+		pool                   bool
+	}
+	var moves []move
+	for _, item := range changes {
+		moved := item.Action == api.ActionCreate || item.Action == api.ActionReplace || item.Action == api.ActionUpdate &&
+			slices.ContainsFunc(item.Fields, func(c api.FieldChange) bool {
+				return strings.HasSuffix(c.Field, "version") || strings.HasSuffix(c.Field, "channel")
+			})
+		switch r := item.Resource.(type) {
+		case resource.HCPCluster:
+			if moved {
+				moves = append(moves, move{item.Step, r.Version, r.Channel, false})
+			}
+			if moved && item.State.Exists() {
+				if err := checkUpgrade(ctx, s, item, &verdict); err != nil {
+					return verdict, err
+				}
+			}
+		case resource.NodePool:
+			if moved {
+				moves = append(moves, move{item.Step, r.Version, r.Channel, true})
+			}
+			if moved && item.Action == api.ActionUpdate && abs(minorOf(r.Version)-minorOf(item.Have.(resource.NodePool).Version)) > maxSkew {
+				verdict.Refuse(item.Step, "a pool moves at most two minor versions at a time", "Apply a version in between first.")
+			}
+		}
+	}
+	if len(moves) == 0 {
+		return verdict, nil
+	}
+
+	versions, err := enabledVersions(ctx, s, draft(request).Spec.Location)
+	if err != nil {
+		return verdict, err
+	}
+	for _, m := range moves {
+		var offered []string
+		for _, channel := range versions.Channels {
+			if channel.Channel == m.channel {
+				offered = map[bool][]string{true: channel.Patches, false: channel.Streams}[m.pool]
+			}
+		}
+		if slices.Contains(offered, m.version) {
+			continue
+		}
+		cure := "Use one of: " + strings.Join(offered, ", ") + "."
+		if len(offered) == 0 {
+			cure = "It has none in that channel: `slipway versions` lists the others, or choose another location."
+		}
+		verdict.Refuse(m.step, fmt.Sprintf("version %s is not enabled in the %s channel in %s", m.version, m.channel, versions.Location), cure)
+	}
+	return verdict, nil
+}
+
+// checkUpgrade holds the control plane to the service's order. It moves before its pools do.
+func checkUpgrade(ctx context.Context, s *cloud.Session, item planner.Item, verdict *planner.Verdict) error {
+	want, have := item.Resource.(resource.HCPCluster), item.Have.(resource.HCPCluster)
+	switch {
+	case spec.CompareVersions(want.Version, have.Version) < 0:
+		verdict.Refuse(item.Step, fmt.Sprintf("the control plane cannot go back from %s to %s", have.Version, want.Version), "Set cluster_version to "+have.Version+" or later.")
+	case minorOf(want.Version)-minorOf(have.Version) > 1:
+		verdict.Refuse(item.Step, fmt.Sprintf("the control plane cannot go from %s to %s at once", have.Version, want.Version), "Apply each minor version in turn.")
+	}
+	pools, err := azure.NodePools(ctx, s, want.ID)
+	for _, pool := range pools {
+		if minorOf(want.Version)-minorOf(pool.Version) > maxSkew {
+			verdict.Refuse(item.Step, fmt.Sprintf("version %s would leave the pool %s, at %s, more than two minor versions behind", want.Version, pool.ID.Name(), pool.Version),
+				"Upgrade that pool in an apply of its own first.")
+		}
+	}
+	return err
+}
+
+func abs(n int) int { return max(n, -n) }

@@ -1,0 +1,51 @@
+package azurekind
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Permissions derives each command's least role from the resources that apply makes. reads are the kind's own further reads.
+func Permissions(target api.Target, resources []saga.Resource, reads ...string) api.Permissions {
+	reads = append(reads,
+		"Microsoft.Resources/subscriptions/providers/read", "Microsoft.Resources/subscriptions/resources/read",
+		resource.GroupType+"/resources/read", "Microsoft.Resources/tags/read",
+		"Microsoft.Authorization/permissions/read", "Microsoft.Authorization/locks/read", assignmentType+"/read",
+		"Microsoft.Compute/skus/read", "Microsoft.Compute/locations/usages/read")
+	var creates, deletes, graphReads, graphWrites []string
+	for _, r := range resources {
+		creates, deletes = append(creates, actionsFor(r, api.ActionCreate)...), append(deletes, actionsFor(r, api.ActionDelete)...)
+		switch r := r.(type) {
+		case resource.Application:
+			graphReads, graphWrites = []string{"Application.Read.All"}, []string{"Application.ReadWrite.OwnedBy"}
+		case resource.Vault:
+			reads = append(reads, resource.VaultType+"/read", "Microsoft.KeyVault/deletedVaults/read",
+				"Microsoft.KeyVault/locations/deletedVaults/read", "Microsoft.KeyVault/checkNameAvailability/read")
+			deletes = append(deletes, "Microsoft.KeyVault/locations/deletedVaults/purge/action")
+		case resource.ARM:
+			reads = append(reads, r.ARMID().Type()+"/read")
+		}
+	}
+	for _, namespace := range namespacesOf(resources) {
+		creates = append(creates, actionsFor(resource.Provider{Namespace: namespace}, api.ActionCreate)...)
+	}
+	return api.Permissions{Commands: []api.CommandPermissions{
+		Command(target, "plan", graphReads, reads),
+		Command(target, "apply", graphWrites, reads, creates, deletes),
+		Command(target, "destroy", graphWrites, reads, deletes),
+	}}
+}
+
+// Command is one command's needs, with its actions as a custom role.
+func Command(target api.Target, name string, graph []string, actions ...[]string) api.CommandPermissions {
+	return api.CommandPermissions{Command: name, Graph: graph, Role: api.CustomRole{
+		Name:             fmt.Sprintf("Slipway %s %s", target.Kind, name),
+		Description:      fmt.Sprintf("What `slipway %s` needs for the cluster %s.", name, target.Name),
+		Actions:          slices.Compact(slices.Sorted(slices.Values(slices.Concat(actions...)))),
+		AssignableScopes: []string{string(resource.SubscriptionID(target.Subscription))},
+	}}
+}

@@ -1,0 +1,161 @@
+package azurekind
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/activities/entra"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Check is one part of a preflight. Its error means that it could not tell.
+type Check struct {
+	// About completes "could not check ...".
+	About string
+	Run   func(context.Context, *cloud.Session, saga.Request, []planner.Item) (planner.Verdict, error)
+}
+
+// Check runs the checks that every Azure kind needs, and more, all at once.
+// What cannot be determined is a warning, never a refusal.
+func (b Base) Check(ctx context.Context, request saga.Request, changes []planner.Item, more ...Check) (verdict planner.Verdict) {
+	if len(changes) == 0 {
+		return verdict
+	}
+	s, err := b.Clouds.Session(ctx, request.Run.Target)
+	if err != nil {
+		verdict.Warn("preflight", "could not run: "+err.Error(), "")
+		return verdict
+	}
+	checks := append([]Check{
+		{"Azure permissions", checkRights},
+		{"the right to register Entra apps", checkGraphRights},
+		{"locks", checkLocks},
+		{"VM sizes and quota", checkCapacity},
+		{"the vault's name", checkVaultNames},
+	}, more...)
+	verdicts := make([]planner.Verdict, len(checks))
+	var running sync.WaitGroup
+	for i, check := range checks {
+		running.Go(func() {
+			var err error
+			if verdicts[i], err = check.Run(ctx, s, request, changes); err != nil {
+				verdicts[i].Warn("preflight", "could not check "+check.About+": "+driver.Classifier(cloud.Classify).Classify(err).Message, "")
+			}
+		})
+	}
+	running.Wait()
+	for _, v := range verdicts {
+		verdict.Add(v)
+	}
+	return verdict
+}
+
+// lacking is the verdict on missing rights. Somebody else may apply what a preview shows, so there it only warns.
+func lacking(request saga.Request, findings ...api.Finding) planner.Verdict {
+	if request.Preview {
+		return planner.Verdict{Warnings: findings}
+	}
+	return planner.Verdict{Refusals: findings}
+}
+
+func checkGraphRights(ctx context.Context, s *cloud.Session, request saga.Request, changes []planner.Item) (verdict planner.Verdict, err error) {
+	i := slices.IndexFunc(changes, func(item planner.Item) bool {
+		_, isApp := item.Resource.(resource.Application)
+		return isApp
+	})
+	if i < 0 {
+		return verdict, nil
+	}
+	const cure = "Grant the worker Microsoft Graph's Application.ReadWrite.OwnedBy, or a person the Application Developer role."
+	switch may, known, err := entra.MayRegisterApps(ctx, s); {
+	case err != nil:
+		return verdict, err
+	case !known && changes[i].Action == api.ActionCreate:
+		verdict.Warn(changes[i].Step, "whether "+request.Run.Target.Principal+" may register apps depends on tenant settings that it cannot read", cure)
+	case known && !may:
+		return lacking(request, api.Finding{Subject: changes[i].Step, Message: request.Run.Target.Principal + " may not manage Entra applications", Cure: cure}), nil
+	}
+	return verdict, nil
+}
+
+func checkLocks(ctx context.Context, s *cloud.Session, request saga.Request, changes []planner.Item) (verdict planner.Verdict, err error) {
+	scope, err := nearestScope(ctx, s, request.Run.Target)
+	if err != nil {
+		return verdict, err
+	}
+	locks, err := azure.LocksAround(ctx, s, scope)
+	for _, lock := range locks {
+		var blocked, stuck []string
+		for _, item := range changes {
+			id := placeOf(item.Resource)
+			removal := item.Action == api.ActionDelete || item.Action == api.ActionReplace
+			switch {
+			case id == "", item.Action == api.ActionUnknown, !id.Under(lock.Scope()) && (!removal || !lock.Scope().Under(id)):
+			case removal, lock.Properties.Level == "ReadOnly":
+				blocked = append(blocked, item.Step)
+			case item.Action == api.ActionCreate:
+				stuck = append(stuck, item.Step)
+			}
+		}
+		const cure = "Slipway removes no lock: have its owner remove it."
+		if len(blocked) > 0 {
+			verdict.Refuse(string(lock.ID), fmt.Sprintf("this %s lock blocks %s", lock.Properties.Level, some(blocked)), cure)
+		} else if len(stuck) > 0 {
+			verdict.Warn(string(lock.ID), "this lock would keep a rollback from removing "+some(stuck), cure)
+		}
+	}
+	return verdict, err
+}
+
+// placeOf is where in Resource Manager a resource is written, or empty if it is not.
+func placeOf(r saga.Resource) resource.ID {
+	switch r := r.(type) {
+	case resource.RoleAssignment:
+		return r.Scope.Resource(assignmentType, "any")
+	case resource.ARM:
+		return r.ARMID()
+	}
+	return ""
+}
+
+// nearestScope is the cluster's group or, until that exists, its subscription.
+func nearestScope(ctx context.Context, s *cloud.Session, target api.Target) (resource.ID, error) {
+	exists, err := azure.GroupExists(ctx, s, azure.GroupOf(target))
+	if exists {
+		return azure.GroupOf(target), nil
+	}
+	return resource.SubscriptionID(target.Subscription), err
+}
+
+func some(names []string) string {
+	if len(names) > 3 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:3], ", "), len(names)-3)
+	}
+	return strings.Join(names, ", ")
+}
+
+func checkVaultNames(ctx context.Context, s *cloud.Session, _ saga.Request, changes []planner.Item) (verdict planner.Verdict, err error) {
+	for _, item := range changes {
+		vault, ok := item.Resource.(resource.Vault)
+		if !ok || item.Action != api.ActionCreate || item.State != driver.Absent {
+			continue
+		}
+		taken, err := azure.VaultNameTaken(ctx, s, vault)
+		if err != nil {
+			return verdict, err
+		}
+		if taken {
+			verdict.Refuse(item.Step, "another vault has this name, and vault names are global", "The name derives from the subscription, the group and the cluster's name: change one of those.")
+		}
+	}
+	return verdict, nil
+}

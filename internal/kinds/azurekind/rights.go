@@ -1,0 +1,130 @@
+package azurekind
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+const (
+	assignmentType = "Microsoft.Authorization/roleAssignments"
+	// AssignRoles is the action that Contributor lacks.
+	AssignRoles = assignmentType + "/write"
+	writeTags   = "Microsoft.Resources/tags/write"
+)
+
+// actionsFor lists what Resource Manager demands for one change. A create
+// also needs the right to delete, or it could not be rolled back.
+func actionsFor(r saga.Resource, action api.Action) []string {
+	if provider, ok := r.(resource.Provider); ok {
+		return []string{provider.Namespace + "/register/action"}
+	}
+	id := placeOf(r)
+	if id == "" {
+		return nil
+	}
+	_, assignment := r.(resource.RoleAssignment)
+	_, key := r.(resource.VaultKey)
+	_, tagged := r.(interface{ Envelope() resource.Tracked })
+	armType := id.Type()
+	if assignment {
+		armType = assignmentType
+	}
+	var actions []string
+	switch action {
+	case api.ActionAdopt, api.ActionRelease:
+		if assignment {
+			return []string{AssignRoles}
+		}
+		return []string{writeTags}
+	case api.ActionCreate, api.ActionReplace, api.ActionUpdate:
+		actions = append(linkedActions(r), armType+"/write")
+	}
+	if action == api.ActionUpdate || action == api.ActionUnknown || key { // a key is deleted through its vault's own API
+		return actions
+	}
+	if !tagged && !assignment {
+		actions = append(actions, writeTags) // for its mark, on its parent
+	}
+	return append(actions, armType+"/delete")
+}
+
+// linkedActions are the rights that a write needs on the resources that it refers to.
+func linkedActions(r saga.Resource) []string {
+	const joinSubnet = resource.VirtualNetworkType + "/subnets/join/action"
+	switch r.(type) {
+	case resource.Subnet:
+		return []string{resource.SecurityGroupType + "/join/action"}
+	case resource.Interface:
+		return []string{joinSubnet, resource.PublicIPType + "/join/action"}
+	case resource.VirtualMachine:
+		return []string{resource.InterfaceType + "/join/action"}
+	case resource.HCPCluster:
+		return []string{joinSubnet, resource.SecurityGroupType + "/join/action", resource.IdentityType + "/assign/action"}
+	}
+	return nil
+}
+
+func checkRights(ctx context.Context, s *cloud.Session, request saga.Request, changes []planner.Item) (planner.Verdict, error) {
+	target := request.Run.Target
+	scope, err := nearestScope(ctx, s, target)
+	if err != nil {
+		return planner.Verdict{}, err
+	}
+	missing := map[resource.ID][]string{}
+	for _, item := range changes {
+		scopes := []resource.ID{scope}
+		if _, ok := item.Resource.(resource.Provider); ok {
+			scopes[0] = resource.SubscriptionID(target.Subscription)
+		} else if id := placeOf(item.Resource).TopLevel(); id != "" && scope == id.Group() {
+			// A role that is assigned on one resource does not show at its group.
+			scopes = append(scopes, id)
+		}
+		for _, action := range actionsFor(item.Resource, item.Action) {
+			allowed, err := Allowed(ctx, s, action, scopes...)
+			if err != nil {
+				return planner.Verdict{}, err
+			}
+			if !allowed {
+				missing[scopes[0]] = append(missing[scopes[0]], action)
+			}
+		}
+	}
+
+	var findings []api.Finding
+	for _, scope := range slices.Sorted(maps.Keys(missing)) {
+		actions := slices.Compact(slices.Sorted(slices.Values(missing[scope])))
+		roles := map[bool]string{true: "User Access Administrator", false: "Contributor"}
+		var needed []string
+		for _, action := range actions {
+			needed = append(needed, roles[strings.HasPrefix(action, assignmentType)])
+		}
+		findings = append(findings, api.Finding{
+			Subject: string(scope), Message: target.Principal + " lacks " + strings.Join(actions, ", "),
+			Cure: "Grant it " + strings.Join(slices.Compact(slices.Sorted(slices.Values(needed))), " and ") + " there, or the role that `slipway permissions` prints.",
+		})
+	}
+	return lacking(request, findings...), nil
+}
+
+// Allowed reports whether the caller may do an action at any of the scopes. One that does not exist allows nothing.
+func Allowed(ctx context.Context, s *cloud.Session, action string, scopes ...resource.ID) (bool, error) {
+	for _, scope := range scopes {
+		rights, err := azure.RightsAt(ctx, s, scope)
+		if err != nil && !cloud.IsNotFound(err) {
+			return false, err
+		}
+		if rights.Allow(action) {
+			return true, nil
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,14 @@
+package worker
+
+import (
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/activities/entra"
+	"github.com/slipway/slipway/api"
+)
+
+func wireAzure(w *wiring) error {
+	w.handle(azure.Handlers(w.clouds, w.keys, entra.Directory{Clouds: w.clouds})...)
+	w.handle(entra.Handlers(w.clouds, w.passwordLifetime)...)
+	w.logins = append(w.logins, login{"azure", api.Target{Kind: api.KindAROHCP}})
+	return nil
+}

@@ -1,0 +1,66 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/version"
+)
+
+// login is a cloud to sign in to, by a target that leads there.
+type login struct {
+	cloud  string
+	target api.Target
+}
+
+// describe answers what a client needs to know of the workers.
+func (w *wiring) describe(ctx context.Context, in api.WorkerInfoInput) (api.WorkerInfo, error) {
+	ctx, stop := driver.Heartbeat(ctx)
+	defer stop()
+	info := api.WorkerInfo{Version: version.String(), PublicKey: w.keys.PublicKey(), Notice: w.notice}
+	info.Subscription = w.clouds.DefaultSubscription(ctx)
+	if in.Spec.Body != nil {
+		raw, err := json.Marshal(in.Spec)
+		if err != nil {
+			return info, err
+		}
+		target, err := w.planner.Identify(ctx, saga.Identification{Spec: raw})
+		if err != nil {
+			return info, err
+		}
+		info.Target = &target
+	}
+	for _, l := range w.logins {
+		if in.CheckLogin {
+			info.Logins = append(info.Logins, w.signIn(ctx, l))
+		}
+	}
+	return info, nil
+}
+
+func (w *wiring) signIn(ctx context.Context, l login) api.Login {
+	kind := w.planner.Kinds[l.target.Kind]
+	target, err := kind.SignIn(ctx, l.target)
+	result := api.Login{Cloud: l.cloud, Tenant: target.Tenant, Principal: target.Principal}
+	if err != nil {
+		fault := driver.Classifier(kind.Classify).Classify(err)
+		result.Error = api.Finding{Message: fault.Message, Cure: fault.Cure}.String()
+	}
+	return result
+}
+
+// lockHolder says who has a cluster's lock, as the error of whoever wanted it.
+func lockHolder(ctx context.Context, lock string) (*api.Error, error) {
+	run, err := api.NewClient(activity.GetClient(ctx)).AttachRun(ctx, api.RunRef{WorkflowID: lock})
+	if err != nil {
+		return nil, err
+	}
+	holder, err := run.Info(ctx)
+	target, _ := holder.Target()
+	return api.BusyError(target, "", holder), err
+}

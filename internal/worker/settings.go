@@ -1,0 +1,58 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/secret"
+)
+
+// settings are the worker's own, beside those of its clouds.
+type settings struct {
+	keys             secret.Keyring
+	budgets          saga.Budgets
+	passwordLifetime time.Duration
+	notice           string
+}
+
+func readSettings(getenv func(string) string) (settings, error) {
+	s := settings{budgets: saga.DefaultBudgets(), passwordLifetime: 2 * 365 * 24 * time.Hour, notice: getenv("SLIPWAY_NOTICE")}
+	duration := func(key string, into *time.Duration) error {
+		text := getenv(key)
+		if text == "" {
+			return nil
+		}
+		parsed, err := time.ParseDuration(text)
+		if err != nil || parsed <= 0 {
+			return fmt.Errorf("%s is %q: write a duration such as 90s or 2h", key, text)
+		}
+		*into = parsed
+		return nil
+	}
+	var errKeys error
+	s.keys, errKeys = readKeys(getenv("SLIPWAY_KEY_FILE"))
+	return s, errors.Join(errKeys,
+		duration("SLIPWAY_STEP_TIMEOUT", &s.budgets.Step),
+		duration("SLIPWAY_PATIENCE", &s.budgets.Patience),
+		duration("SLIPWAY_SETTLE_TIME", &s.budgets.Settle),
+		duration("SLIPWAY_LAG_TIME", &s.budgets.Lag),
+		duration("SLIPWAY_PASSWORD_LIFETIME", &s.passwordLifetime),
+	)
+}
+
+func readKeys(path string) (keys secret.Keyring, err error) {
+	if path == "" {
+		return keys, nil
+	}
+	data, err := os.ReadFile(path)
+	if err == nil {
+		keys, err = secret.Parse(data)
+	}
+	if err != nil {
+		return keys, fmt.Errorf("SLIPWAY_KEY_FILE: %w", err)
+	}
+	return keys, nil
+}

@@ -1,0 +1,95 @@
+// Package worker registers every workflow and activity, for both binaries and for the tests.
+package worker
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	sdkworker "go.temporal.io/sdk/worker"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/workflows"
+)
+
+// Options are the settings of the Temporal worker.
+func Options() sdkworker.Options {
+	return sdkworker.Options{
+		WorkerStopTimeout:                saga.AttemptTimeout,
+		MaxHeartbeatThrottleInterval:     saga.HeartbeatInterval,
+		StickyScheduleToStartTimeout:     2 * time.Second,
+		MaxConcurrentActivityTaskPollers: 8,
+		MaxConcurrentWorkflowTaskPollers: 4,
+		// The default, one second, mistakes a starved machine for a deadlock.
+		DeadlockDetectionTimeout: 5 * time.Second,
+	}
+}
+
+// Start begins to poll, with the settings that getenv gives. stop lets calls in flight finish.
+func Start(c client.Client, getenv func(string) string, logger *slog.Logger) (stop func(), err error) {
+	w := sdkworker.New(c, api.TaskQueue, Options())
+	if err := Register(w, getenv); err != nil {
+		return nil, err
+	}
+	if getenv("SLIPWAY_KEY_FILE") == "" {
+		logger.Warn("SLIPWAY_KEY_FILE is not set, so this worker cannot take a secret such as a pull secret")
+	}
+	if err := w.Start(); err != nil {
+		return nil, err
+	}
+	return w.Stop, nil
+}
+
+// Register adds everything that a worker serves.
+func Register(registry sdkworker.Registry, getenv func(string) string) (err error) {
+	w := &wiring{registry: registry, getenv: getenv}
+	if w.settings, err = readSettings(getenv); err != nil {
+		return err
+	}
+	if w.http, err = cloud.NewHTTPClient(getenv); err != nil {
+		return err
+	}
+	if w.clouds, err = cloud.NewAzure(getenv, w.http); err != nil {
+		return err
+	}
+	w.planner = &planner.Planner{Kinds: map[api.Kind]planner.Kind{}, Handlers: map[saga.Kind]driver.Handler{}, Budgets: w.budgets}
+	for _, wire := range parts {
+		if err := wire(w); err != nil {
+			return err
+		}
+	}
+	w.planner.Register(registry)
+	registry.RegisterActivityWithOptions(w.describe, activity.RegisterOptions{Name: saga.ActivityWorkerInfo})
+	registry.RegisterActivityWithOptions(lockHolder, activity.RegisterOptions{Name: saga.ActivityLockHolder})
+	workflows.RegisterReading(registry)
+	workflows.RegisterWriting(registry)
+	return nil
+}
+
+// parts each add a service's drivers, or a kind of cluster.
+var parts = []func(*wiring) error{wireAzure, wireAROHCP}
+
+// wiring is what the parts of a worker share.
+type wiring struct {
+	settings
+	registry sdkworker.Registry
+	getenv   func(string) string
+	http     *http.Client
+	clouds   *cloud.Azure
+	planner  *planner.Planner
+	// logins are the clouds in which WorkerInfo checks the worker's login.
+	logins []login
+}
+
+func (w *wiring) handle(handlers ...driver.Handler) {
+	for _, handler := range handlers {
+		w.planner.Handlers[handler.Kind()] = handler
+		handler.Register(w.registry, w.budgets)
+	}
+}
