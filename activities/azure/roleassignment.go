@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/authorization/armauthorization/v2"
@@ -47,7 +48,8 @@ func assignmentsAround(ctx context.Context, s *cloud.Session, group resource.ID,
 	return driver.ReadOnce(ctx, "assignments around "+string(group)+principal, func() ([]*armauthorization.RoleAssignment, error) {
 		options := &armauthorization.RoleAssignmentsClientListForResourceGroupOptions{}
 		if principal != "" {
-			options.Filter = new("principalId eq '" + principal + "'")
+			// This SDK puts the filter in the URL as it is.
+			options.Filter = new(url.PathEscape("principalId eq '" + principal + "'"))
 		}
 		return all(ctx, client(s, armauthorization.NewRoleAssignmentsClient).NewListForResourceGroupPager(group.Name(), options),
 			func(page armauthorization.RoleAssignmentsClientListForResourceGroupResponse) []*armauthorization.RoleAssignment {

@@ -39,14 +39,11 @@ func (p *Planner) Register(registry worker.ActivityRegistry) {
 
 // Identify validates a spec, and names its cluster.
 func (p *Planner) Identify(ctx context.Context, in saga.Identification) (api.Target, error) {
-	decoded, findings := spec.Decode(in.Spec)
-	if len(findings) == 0 {
-		depth := spec.Naming
-		if in.Full {
-			depth = spec.Full
-		}
-		findings = spec.Validate(decoded, depth)
+	depth := spec.Naming
+	if in.Full {
+		depth = spec.Full
 	}
+	decoded, findings := spec.Check(in.Spec, depth)
 	if len(findings) > 0 {
 		return api.Target{}, (&api.Error{Type: api.InvalidInput, Message: "the spec is not valid", Findings: findings}).Temporal()
 	}

@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/slipway/slipway/internal/sim"
+)
+
+// doomedWorkerEnv makes the test binary a worker that dies during one write. It holds the attack, as JSON.
+const doomedWorkerEnv = "SLIPWAY_E2E_DOOMED_WORKER"
+
+// runDoomedWorker does not return.
+func runDoomedWorker(orders string) {
+	var fatal attack
+	if err := json.Unmarshal([]byte(orders), &fatal); err != nil {
+		panic(err)
+	}
+	fatal.during = func() { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL) }
+	s := newSaboteur(os.Getenv("SLIPWAY_SIM_URL"))
+	s.plan(&fatal)
+	c, err := dial(os.Getenv("TEMPORAL_ADDRESS"), os.Stderr)
+	if err == nil {
+		_, err = launch(c, os.Getenv, s)
+	}
+	if err != nil {
+		panic(err)
+	}
+	// The test holds the other end, so this worker cannot outlive it.
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	os.Exit(1)
+}
+
+// doomWorker replaces the worker by a process that gets SIGKILL while the cloud
+// holds back the reply to the last of a step's writes. The function it returns waits for that.
+func (w *world) doomWorker(step string, writes []string) (awaitDeath func()) {
+	w.t.Helper()
+	w.stopWorker()
+	orders, err := json.Marshal(&attack{Step: step, Writes: writes, Fault: sim.Fault{Commit: true, DelayMS: 20_000}})
+	require.NoError(w.t, err)
+	process := exec.CommandContext(w.ctx, os.Args[0])
+	process.Env = []string{doomedWorkerEnv + "=" + string(orders), "TEMPORAL_ADDRESS=" + w.server.Address()}
+	for key, value := range w.env {
+		process.Env = append(process.Env, key+"="+value)
+	}
+	process.Stderr = &w.logs
+	lifeline, err := process.StdinPipe()
+	require.NoError(w.t, err)
+	w.t.Cleanup(func() { _ = lifeline.Close() })
+	require.NoError(w.t, process.Start())
+	return func() {
+		w.t.Helper()
+		require.EqualError(w.t, process.Wait(), "signal: killed")
+		require.NoError(w.t, w.ctx.Err(), "the step was never reached")
+		w.sim.ClearFaults()
+	}
+}

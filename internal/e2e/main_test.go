@@ -1,0 +1,74 @@
+package e2e
+
+import (
+	"flag"
+	"net/netip"
+	"os"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/slipway/slipway/internal/local"
+)
+
+// lanes is how many tests run at once, each on a server of its own. Most of a test's time is spent waiting.
+const lanes = 6
+
+// servers holds the idle lanes. A nil one has not been started yet.
+var servers = make(chan *server, lanes)
+
+type server struct {
+	*local.Server
+	dir string
+}
+
+func TestMain(m *testing.M) {
+	if orders := os.Getenv(doomedWorkerEnv); orders != "" {
+		runDoomedWorker(orders)
+	}
+	for range lanes {
+		servers <- nil
+	}
+	flag.Parse()
+	if err := flag.Set("test.parallel", strconv.Itoa(lanes)); err != nil {
+		panic(err)
+	}
+	code := m.Run()
+	for range lanes {
+		if s := <-servers; s != nil {
+			_ = s.Stop()
+			_ = os.RemoveAll(s.dir)
+		}
+	}
+	os.Exit(code)
+}
+
+// borrowServer gives a test a Temporal server to itself until it ends.
+func borrowServer(t *testing.T) *server {
+	t.Helper()
+	s := <-servers
+	t.Cleanup(func() { servers <- s })
+	if s == nil {
+		dir, err := os.MkdirTemp("", "slipway-e2e-")
+		require.NoError(t, err)
+		started, err := local.StartServer(local.ServerOptions{Dir: dir})
+		require.NoError(t, err)
+		s = &server{Server: started, dir: dir}
+	}
+	return s
+}
+
+// restart stops the server, and starts it again on the same port. With wipe, its database is lost.
+func (s *server) restart(t *testing.T, wipe bool) {
+	t.Helper()
+	address := netip.MustParseAddrPort(s.Address())
+	require.NoError(t, s.Stop())
+	if wipe {
+		require.NoError(t, os.RemoveAll(s.dir))
+		require.NoError(t, os.Mkdir(s.dir, 0o700))
+	}
+	var err error
+	s.Server, err = local.StartServer(local.ServerOptions{Dir: s.dir, Port: int(address.Port())})
+	require.NoError(t, err)
+}

@@ -1,0 +1,213 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/interceptor"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/sim"
+)
+
+// saboteur aims the simulator's faults at one step, whatever its service: it
+// lets the step's activity run alone, with the faults armed for just that long.
+type saboteur struct {
+	interceptor.WorkerInterceptorBase
+	controlURL string
+	// stage is held alone by an activity under attack, and shared by the others.
+	stage sync.RWMutex
+
+	mu      sync.Mutex
+	attacks []*attack
+	// writes, when set, gets the method of each step's writes, for which every activity runs alone.
+	writes map[string][]string
+	runs   []api.RunRef
+}
+
+// attack is what happens to one step's activities.
+type attack struct {
+	Step string `json:"step"`
+	// Undo aims at the activities of a rollback.
+	Undo bool `json:"undo"`
+	// Writes are the methods of the step's writes, up to the one to hit. Without them, any is hit.
+	Writes []string `json:"writes"`
+	// Fault, if it does anything, meets that write, and with Always each repeat of it.
+	Fault  sim.Fault `json:"fault"`
+	Always bool      `json:"always"`
+	// during runs once the write has reached the cloud, and after when the attempt has ended.
+	during, after func()
+
+	sent int
+	hits atomic.Int32
+}
+
+func newSaboteur(controlURL string) *saboteur { return &saboteur{controlURL: controlURL} }
+
+// plan replaces the attacks.
+func (s *saboteur) plan(attacks ...*attack) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.attacks = attacks
+}
+
+func (s *saboteur) seenRuns() []api.RunRef {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.runs)
+}
+
+func (s *saboteur) forgetRuns() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs = nil
+}
+
+type sabotaged struct {
+	interceptor.ActivityInboundInterceptorBase
+	*saboteur
+}
+
+func (s *saboteur) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
+	return &sabotaged{interceptor.ActivityInboundInterceptorBase{Next: next}, s}
+}
+
+func (s *sabotaged) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
+	step, a, counting := s.observe(activity.GetInfo(ctx), in.Args)
+	if a == nil && !counting {
+		s.stage.RLock()
+		defer s.stage.RUnlock()
+		return s.Next.ExecuteActivity(ctx, in)
+	}
+	s.stage.Lock()
+	defer s.stage.Unlock()
+	before := len(s.writesSoFar())
+	if counting {
+		defer func() { s.writes[step] = append(s.writes[step], s.writesSoFar()[before:]...) }()
+		return s.Next.ExecuteActivity(ctx, in)
+	}
+
+	// An earlier attempt may have sent some of the writes.
+	ahead := a.Writes[max(min(a.sent, len(a.Writes)-1), 0):]
+	struck := func() bool { return len(s.writesSoFar())-before >= max(len(ahead), 1) }
+	s.arm(a, ahead)
+	ended := make(chan struct{})
+	var watching sync.WaitGroup
+	if a.during != nil {
+		watching.Go(func() { watch(ended, struck, a.during) })
+	}
+	result, err := s.Next.ExecuteActivity(ctx, in)
+	close(ended)
+	watching.Wait()
+	s.control(http.MethodDelete, "/faults", nil)
+	if struck() {
+		if a.hits.Add(1); a.after != nil {
+			a.after()
+		}
+	}
+	a.sent += len(s.writesSoFar()) - before
+	return result, err
+}
+
+// observe notes the activity's run, and finds the attack on it, if any.
+func (s *saboteur) observe(info activity.Info, args []any) (step string, found *attack, counting bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if run := (api.RunRef{WorkflowID: info.WorkflowExecution.ID, RunID: info.WorkflowExecution.RunID}); !slices.Contains(s.runs, run) {
+		s.runs = append(s.runs, run)
+	}
+	var call saga.Call[json.RawMessage]
+	step = api.StepOfActivity(info.ActivityID)
+	if step == info.ActivityID || len(args) != 1 || strings.HasSuffix(info.ActivityID, string(saga.VerbWait)) {
+		return step, nil, false
+	}
+	if data, err := json.Marshal(args[0]); err != nil || json.Unmarshal(data, &call) != nil {
+		return step, nil, false
+	}
+	undo := call.Undo != nil || call.Goal == saga.VerbRestore
+	for _, a := range s.attacks {
+		if a.Step == step && a.Undo == undo && (a.Always || a.hits.Load() == 0) {
+			return step, a, false
+		}
+	}
+	return step, nil, s.writes != nil
+}
+
+// notLogin matches any path but one that ends in "token" or "tokens": the syntax has no "not".
+const notLogin = `([^ns]|[^e]n|[^k]en|[^n]s|[^e]ns|[^k]ens)$`
+
+func (s *saboteur) arm(a *attack, ahead []string) {
+	if a.Fault == (sim.Fault{}) {
+		return
+	}
+	methods := []string{http.MethodPut, http.MethodPatch, http.MethodPost, http.MethodDelete}
+	if last := len(ahead) - 1; last >= 0 {
+		methods, ahead = ahead[last:], ahead[:last]
+	}
+	for _, method := range methods {
+		fault := a.Fault
+		fault.Method, fault.Path = method, notLogin
+		fault.Skip = len(slices.DeleteFunc(slices.Clone(ahead), func(earlier string) bool { return earlier != method }))
+		if !a.Always {
+			fault.Times = 1
+		}
+		body, _ := json.Marshal(fault)
+		s.control(http.MethodPost, "/faults", body)
+	}
+}
+
+func watch(ended <-chan struct{}, struck func() bool, do func()) {
+	for over := false; !struck(); {
+		if over {
+			return
+		}
+		select {
+		case <-ended:
+			over = true
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	do()
+}
+
+func (s *saboteur) writesSoFar() (methods []string) {
+	var requests []sim.Request
+	if err := json.Unmarshal(s.control(http.MethodGet, "/requests", nil), &requests); err != nil {
+		return nil // the test has ended, and taken the simulator with it
+	}
+	for _, r := range requests {
+		if isWrite(r) {
+			methods = append(methods, r.Method)
+		}
+	}
+	return methods
+}
+
+// control goes over HTTP, since a doomed worker is another process.
+func (s *saboteur) control(method, route string, body []byte) []byte {
+	request, err := http.NewRequest(method, s.controlURL+route, bytes.NewReader(body))
+	if err != nil {
+		panic(err)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	reply, _ := io.ReadAll(response.Body)
+	if response.StatusCode >= http.StatusBadRequest {
+		panic(fmt.Sprintf("%s %s: %s", method, route, reply))
+	}
+	return reply
+}
