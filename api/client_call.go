@@ -62,8 +62,8 @@ func (r *Run) supervise(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if task := state.GetPendingWorkflowTask(); task.GetAttempt() > 2 {
-			return fmt.Errorf("the worker cannot run the workflow %s: check that it is as new as this client, and read its log", r.Workflow)
+		if err := stuck(state); err != nil {
+			return err
 		}
 		switch work := unclaimedWork(state); work {
 		case "":
@@ -78,6 +78,15 @@ func (r *Run) supervise(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// stuck reports a run whose code fails on the workers, as one of a type that they lack does.
+func stuck(state *workflowservice.DescribeWorkflowExecutionResponse) error {
+	if state.GetPendingWorkflowTask().GetAttempt() <= 2 {
+		return nil
+	}
+	return fmt.Errorf("the worker cannot run the workflow %s: check that it is as new as this client, and read its log",
+		state.GetWorkflowExecutionInfo().GetType().GetName())
 }
 
 // unclaimedWork identifies a task that waits for a worker, if there is one.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,14 +74,17 @@ func (c *Client) progress(ctx context.Context, run RunRef) (Progress, error) {
 	if err != nil {
 		return Progress{}, err
 	}
+	if err := stuck(state); err != nil {
+		return Progress{}, err
+	}
 	answer, err := request(ctx, func(ctx context.Context) (converter.EncodedValue, error) {
 		return c.temporal.QueryWorkflow(ctx, run.WorkflowID, run.RunID, QueryProgress)
 	})
 	if errors.Is(err, ErrNoServer) || is[*serviceerror.FailedPrecondition](err) {
-		if _, err := c.describe(ctx, run); err != nil {
+		if state, err = c.describe(ctx, run); err != nil {
 			return Progress{}, err
 		}
-		return Progress{}, ErrNoWorker
+		return Progress{}, cmp.Or(stuck(state), ErrNoWorker)
 	}
 	if err != nil {
 		return Progress{}, err

@@ -42,7 +42,7 @@ say() { printf '\n==> %s\n' "$*"; }
 
 # await WHAT PID COMMAND... runs COMMAND until it succeeds, for as long as process PID lives.
 await() {
-	what=$1 pid=$2 tries=120
+	what=$1 pid=$2 tries=90
 	shift 2
 	until "$@"; do
 		tries=$((tries - 1))

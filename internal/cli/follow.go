@@ -162,7 +162,10 @@ func (a *app) showProgress(f *following, progress api.Progress) {
 	for ; f.plansShown < len(progress.Plans); f.plansShown++ {
 		if plan := progress.Plans[f.plansShown]; plan.Digest != f.confirmed {
 			f.view.clear()
-			a.showPlan(a.log, plan)
+			if !f.Attached || f.plansShown > 0 { // whoever started the run has seen the first
+				showChanges(a.log, withoutNewFields(plan.Changes))
+			}
+			a.showSummary(a.log, plan)
 			a.log.blank()
 		}
 	}
@@ -177,7 +180,7 @@ func troubleText(err error) string {
 	case errors.Is(err, api.ErrNoWorker):
 		return "no worker answers; the run goes on as soon as one is back"
 	}
-	return "cannot read the run's progress: " + oneLine(err.Error())
+	return "no news: " + oneLine(err.Error())
 }
 
 func describeRun(info api.RunInfo) string {

@@ -30,7 +30,7 @@ var actionLooks = map[api.Action]actionLook{
 
 func showTarget(p *printer, target api.Target) {
 	rows := [][]string{{"Cluster", p.paint(bold, oneLine(target.Name)) + " (" + string(target.Kind) + ") in " + oneLine(target.Group)}}
-	for _, row := range [][]string{{"Subscription", target.Subscription}, {"Tenant", target.Tenant}, {"Principal", target.Principal}} {
+	for _, row := range [][]string{{"Cloud", target.Cloud}, {"Subscription", target.Subscription}, {"Tenant", target.Tenant}, {"Principal", target.Principal}} {
 		if row[1] != "" {
 			rows = append(rows, []string{row[0], oneLine(row[1])})
 		}
@@ -40,12 +40,31 @@ func showTarget(p *printer, target api.Target) {
 
 // showPlan names the target below the changes, where it is still in sight when the question is asked.
 func (a *app) showPlan(p *printer, plan api.Plan) {
-	for _, change := range plan.Changes {
+	showChanges(p, plan.Changes)
+	a.showSummary(p, plan)
+}
+
+func showChanges(p *printer, changes []api.Change) {
+	for _, change := range changes {
 		showChange(p, change)
 	}
-	if len(plan.Changes) > 0 {
+	if len(changes) > 0 {
 		p.blank()
 	}
+}
+
+// withoutNewFields shortens a plan that is under way: the fields of a new resource only repeat the profile.
+func withoutNewFields(changes []api.Change) []api.Change {
+	changes = slices.Clone(changes)
+	for i, change := range changes {
+		if change.Action == api.ActionCreate {
+			changes[i].Fields = nil
+		}
+	}
+	return changes
+}
+
+func (a *app) showSummary(p *printer, plan api.Plan) {
 	showSearched(p, plan.Searched)
 	showTarget(p, plan.Target)
 	p.blank()

@@ -219,7 +219,10 @@ func TestWithoutAWorker(t *testing.T) {
 
 func TestAWorkerThatLacksTheWorkflowIsNotWaitedFor(t *testing.T) {
 	newWorld(t)
+	watching := launch(t, false, "release", "demo", "--yes")
 	slipway(t, 1, "versions", "demo").expect("cannot run the workflow Versions")
+	watching.expect("cannot run the workflow Release").interrupt()
+	watching.exits(1)
 }
 
 func TestDestroyByNameFindsTheGroup(t *testing.T) {
