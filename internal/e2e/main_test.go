@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 	for range lanes {
 		servers <- nil
 	}
+	flag.DurationVar(&patience, "patience", patience, "how long one test may take")
 	flag.Parse()
 	if err := flag.Set("test.parallel", strconv.Itoa(lanes)); err != nil {
 		panic(err)

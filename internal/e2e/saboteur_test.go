@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -120,6 +121,9 @@ func (s *sabotaged) ExecuteActivity(ctx context.Context, in *interceptor.Execute
 	return result, err
 }
 
+// anyUUID finds what differs in a step's name from one cloud to the next.
+var anyUUID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
 // observe notes the activity's run, and finds the attack on it, if any.
 func (s *saboteur) observe(info activity.Info, args []any) (step string, found *attack, counting bool) {
 	s.mu.Lock()
@@ -135,6 +139,7 @@ func (s *saboteur) observe(info activity.Info, args []any) (step string, found *
 	if data, err := json.Marshal(args[0]); err != nil || json.Unmarshal(data, &call) != nil {
 		return step, nil, false
 	}
+	step = anyUUID.ReplaceAllString(step, "UUID")
 	undo := call.Undo != nil || call.Goal == saga.VerbRestore
 	for _, a := range s.attacks {
 		if a.Step == step && a.Undo == undo && (a.Always || a.hits.Load() == 0) {

@@ -27,8 +27,8 @@ import (
 	"github.com/slipway/slipway/internal/worker"
 )
 
-// patience bounds every wait in a test. It is long because the machine may be busy.
-const patience = 4 * time.Minute
+// patience bounds a test, once it has its server. It is long because the machine may be busy.
+var patience = 3 * time.Minute
 
 // world is one test's Temporal server, simulated cloud and worker. When the
 // test ends, every history and log is checked for the cloud's secrets.
@@ -45,6 +45,7 @@ type world struct {
 	stopWorker func()
 	saboteur   *saboteur
 	logs       logBuffer
+	started    []api.RunRef
 }
 
 // newWorld starts a world whose cloud has no delays, and makes the test parallel.
@@ -55,7 +56,7 @@ func newWorldWith(t *testing.T, options sim.Options) *world {
 	t.Parallel()
 	w := &world{t: t, server: borrowServer(t), stopWorker: func() {}}
 	var cancel func()
-	w.ctx, cancel = context.WithTimeout(context.Background(), 2*patience)
+	w.ctx, cancel = context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
 
 	var err error
@@ -77,16 +78,29 @@ func newWorldWith(t *testing.T, options sim.Options) *world {
 	require.NoError(t, err)
 	w.client = api.NewClient(w.temporal)
 	w.saboteur = newSaboteur(w.env["SLIPWAY_SIM_URL"])
-	t.Cleanup(func() {
-		w.checkForLeaks()
-		for _, run := range w.saboteur.seenRuns() {
-			_ = w.temporal.TerminateWorkflow(w.ctx, run.WorkflowID, run.RunID, "the test has ended") // most have closed
-		}
-		w.stopWorker()
-		w.temporal.Close()
-	})
+	t.Cleanup(w.end)
 	w.startWorker()
 	return w
+}
+
+// end leaves the server with no open run, for the next test, and says what any was waiting for.
+func (w *world) end() {
+	defer w.temporal.Close()
+	defer w.stopWorker()
+	var cancel func()
+	w.ctx, cancel = context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for _, run := range slices.Concat(w.started, w.saboteur.seenRuns()) {
+		described, err := w.temporal.DescribeWorkflowExecution(w.ctx, run.WorkflowID, run.RunID)
+		if err != nil || described.GetWorkflowExecutionInfo().GetCloseTime() != nil {
+			continue
+		}
+		for _, pending := range described.GetPendingActivities() {
+			w.t.Logf("%s was waiting: %s", pending.GetActivityId(), pending.GetLastFailure().GetMessage())
+		}
+		_ = w.temporal.TerminateWorkflow(w.ctx, run.WorkflowID, run.RunID, "the test has ended") // it may just have closed
+	}
+	w.checkForLeaks()
 }
 
 func dial(address string, logs io.Writer) (client.Client, error) {
@@ -156,6 +170,7 @@ func (w *world) start(workflowType string, in api.Request) *api.Run {
 	w.t.Helper()
 	run, err := w.client.Start(w.ctx, workflowType, in)
 	require.NoError(w.t, err)
+	w.started = append(w.started, run.RunRef)
 	return run
 }
 
