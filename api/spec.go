@@ -60,8 +60,13 @@ type Common struct {
 // Shared implements Body.
 func (c *Common) Shared() *Common { return c }
 
+// DefaultCloud names the cloud of the worker's plain ARM_* settings.
+const DefaultCloud = "default"
+
 // AzureCommon holds the keys that every Azure kind has.
 type AzureCommon struct {
+	// Cloud picks one of the worker's clouds by name. Only the worker's settings say where that is.
+	Cloud             string            `json:"cloud,omitempty"`
 	SubscriptionID    string            `json:"subscription_id,omitempty"`
 	Location          string            `json:"location,omitempty"`
 	ResourceGroupName string            `json:"resource_group_name,omitempty"`

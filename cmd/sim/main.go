@@ -25,10 +25,11 @@ func main() {
 func run() error {
 	dir := flag.String("dir", "", "`folder` for the env file and the CA (required)")
 	speed := flag.Float64("speed", 1, "how many times faster than the real cloud; 0 for no delays")
+	stack := flag.Bool("stack", false, "play an Azure Stack Hub with AD FS, in place of Azure")
 	verbose := flag.Bool("verbose", false, "log every request")
 	flag.Parse()
 	if *dir == "" || flag.NArg() > 0 {
-		return errors.New("usage: slipway-sim --dir FOLDER [--speed N] [--verbose]")
+		return errors.New("usage: slipway-sim --dir FOLDER [--speed N] [--stack] [--verbose]")
 	}
 	level := slog.LevelInfo
 	if *verbose {
@@ -38,7 +39,7 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	cloud, err := sim.Start(sim.Options{Dir: *dir, Speed: *speed, Logger: logger})
+	cloud, err := sim.Start(sim.Options{Dir: *dir, Speed: *speed, Stack: *stack, Logger: logger})
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func hasAssertion(env Env) bool {
 
 // assertion gets a fresh federated token for each sign-in: Kubernetes rewrites
 // its file, and one from GitHub lasts minutes while a run lasts an hour.
-func assertion(ctx context.Context, env Env, client *http.Client) (string, error) {
+func assertion(ctx context.Context, env Env, client *http.Client, audience string) (string, error) {
 	token, path, issuer := assertionSources(env)
 	if token != "" || path != "" {
 		return valueOrFile(token, path)
@@ -30,7 +30,7 @@ func assertion(ctx context.Context, env Env, client *http.Client) (string, error
 		return "", err
 	}
 	query := request.URL.Query()
-	query.Set("audience", "api://AzureADTokenExchange")
+	query.Set("audience", audience)
 	request.URL.RawQuery = query.Encode()
 	request.Header.Set("Authorization", "Bearer "+env.first("ARM_OIDC_REQUEST_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"))
 	response, err := client.Do(request)

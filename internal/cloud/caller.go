@@ -56,6 +56,9 @@ func (s *Session) caller(ctx context.Context, audience string) (Caller, error) {
 	if _, _, err := jwt.NewParser().ParseUnverified(token.Token, &claims); err != nil {
 		return Caller{}, fmt.Errorf("cannot read the worker's own token: %w", err)
 	}
+	if s.ADFS {
+		claims.Tenant, claims.ObjectID = cmp.Or(claims.Tenant, adfsTenant), cmp.Or(claims.ObjectID, claims.Subject)
+	}
 	return Caller{
 		Tenant: claims.Tenant, ObjectID: claims.ObjectID, UserName: cmp.Or(claims.UPN, claims.UniqueName),
 		Rights:           append(claims.Roles, strings.Fields(claims.Scopes)...),

@@ -62,7 +62,8 @@ func chooseLogin(env Env) (login, error) {
 	default:
 		return l, errors.New("no Azure credential is set, and ARM_USE_CLI is false: set ARM_CLIENT_SECRET, a certificate, a federated token or ARM_USE_MSI")
 	}
-	if l.tenant == "" || l.clientID == "" {
+	// Only a custom cloud's metadata can tell whether it uses AD FS, which has no tenants.
+	if l.tenant == "" && customHost(env) == "" || l.clientID == "" {
 		return l, fmt.Errorf("signing in by %s needs ARM_TENANT_ID and ARM_CLIENT_ID", l.method)
 	}
 	return l, nil
@@ -74,6 +75,11 @@ func (l login) credential(endpoints Endpoints, client *http.Client) (azcore.Toke
 		Cloud:     azcloud.Configuration{ActiveDirectoryAuthorityHost: endpoints.Login + "/"},
 		Transport: client,
 		Retry:     policy.RetryOptions{MaxRetries: -1},
+	}
+	if endpoints.ADFS {
+		l.tenant = adfsTenant
+	} else if l.tenant == "" && l.method != ByCLI && l.method != ByManagedIdentity {
+		return nil, errors.New("this cloud signs in through Entra, which needs ARM_TENANT_ID")
 	}
 	switch l.method {
 	case ByCertificate:
@@ -100,7 +106,7 @@ func (l login) credential(endpoints Endpoints, client *http.Client) (azcore.Toke
 			&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: endpoints.Custom})
 	case ByAssertion:
 		return azidentity.NewClientAssertionCredential(l.tenant, l.clientID,
-			func(ctx context.Context) (string, error) { return assertion(ctx, l.env, client) },
+			func(ctx context.Context) (string, error) { return assertion(ctx, l.env, client, endpoints.Federation) },
 			&azidentity.ClientAssertionCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: endpoints.Custom})
 	case ByManagedIdentity:
 		managed := &azidentity.ManagedIdentityCredentialOptions{ClientOptions: options}
@@ -109,6 +115,9 @@ func (l login) credential(endpoints Endpoints, client *http.Client) (azcore.Toke
 		}
 		return azidentity.NewManagedIdentityCredential(managed)
 	default:
+		if endpoints.ADFS {
+			l.tenant = "" // az takes no --tenant there
+		}
 		return azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: l.tenant, AdditionallyAllowedTenants: []string{"*"}})
 	}
 }
@@ -129,5 +138,8 @@ func valueOrFile(value, path string) (string, error) {
 		return value, nil
 	}
 	data, err := os.ReadFile(path)
-	return strings.TrimSpace(string(data)), err
+	if value = strings.TrimSpace(string(data)); value == "" && err == nil {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	return value, err
 }

@@ -1,17 +1,17 @@
 package cloud
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
+	"net/url"
 	"strings"
-
-	"github.com/slipway/slipway/internal/driver"
 )
+
+// adfsTenant stands for the tenant under AD FS, which has none.
+const adfsTenant = "adfs"
 
 // Endpoints are one cloud's addresses. URLs have no trailing slash.
 type Endpoints struct {
@@ -19,67 +19,126 @@ type Endpoints struct {
 	Login           string
 	ResourceManager string
 	// Audience is what ARM's tokens are for, which need not be its URL.
-	Audience    string
+	Audience string
+	// Federation is the audience that the login service expects of a federated token.
+	Federation  string
 	Graph       string
 	VaultSuffix string
 	// Custom means that the public login service does not know this cloud.
 	Custom bool
+	// ADFS means that Login is Active Directory Federation Services, and not Entra.
+	ADFS bool
+	// Hub means Azure Stack Hub, with its older API versions and fewer SKUs.
+	Hub bool
 }
 
-var public = Endpoints{
-	Name:            "AzureCloud",
-	Login:           "https://login.microsoftonline.com",
-	ResourceManager: "https://management.azure.com",
-	Audience:        "https://management.core.windows.net/",
-	Graph:           "https://graph.microsoft.com",
-	VaultSuffix:     "vault.azure.net",
+// Public reports whether this is global Azure.
+func (e Endpoints) Public() bool { return e.ResourceManager == public.ResourceManager }
+
+var (
+	public = Endpoints{
+		Name: "AzureCloud", Login: "https://login.microsoftonline.com", Federation: "api://AzureADTokenExchange",
+		ResourceManager: "https://management.azure.com", Audience: "https://management.core.windows.net/",
+		Graph: "https://graph.microsoft.com", VaultSuffix: "vault.azure.net",
+	}
+	government = Endpoints{
+		Name: "AzureUSGovernment", Login: "https://login.microsoftonline.us", Federation: "api://AzureADTokenExchangeUSGov",
+		ResourceManager: "https://management.usgovcloudapi.net", Audience: "https://management.core.usgovcloudapi.net/",
+		Graph: "https://graph.microsoft.us", VaultSuffix: "vault.usgovcloudapi.net",
+	}
+	china = Endpoints{
+		Name: "AzureChinaCloud", Login: "https://login.chinacloudapi.cn", Federation: "api://AzureADTokenExchangeChina",
+		ResourceManager: "https://management.chinacloudapi.cn", Audience: "https://management.core.chinacloudapi.cn/",
+		Graph: "https://microsoftgraph.chinacloudapi.cn", VaultSuffix: "vault.azure.cn",
+	}
+)
+
+const environmentNames = "public, usgovernment and china"
+
+// environments has Terraform's names, the Azure CLI's and the older SDK's.
+var environments = map[string]Endpoints{
+	"": public, "public": public, "global": public, "azurecloud": public, "azurepubliccloud": public,
+	"usgovernment": government, "azureusgovernment": government, "azureusgovernmentcloud": government,
+	"china": china, "azurechinacloud": china,
 }
 
-type metadata struct {
-	Name           string `json:"name"`
-	Graph          string `json:"microsoftGraphResourceId"`
-	Authentication struct {
-		LoginEndpoint string   `json:"loginEndpoint"`
-		Audiences     []string `json:"audiences"`
-	} `json:"authentication"`
-	Suffixes struct {
-		KeyVault string `json:"keyVaultDns"`
-	} `json:"suffixes"`
+// place is what the settings say of where a cloud is.
+type place struct {
+	environment string
+	// given overrides the environment's or the metadata's endpoints. Its ResourceManager makes the cloud a custom one.
+	given Endpoints
+	// hub is nil to go by the metadata.
+	hub *bool
 }
 
-// discover returns the public cloud, or the one that ARM_METADATA_HOSTNAME describes.
-func discover(ctx context.Context, env Env, client *http.Client) (Endpoints, error) {
-	host := strings.Trim(strings.TrimPrefix(env.first("ARM_METADATA_HOSTNAME"), "https://"), "/")
-	if host == "" {
-		return public, nil
+func customHost(env Env) string {
+	return env.first("ARM_METADATA_HOSTNAME", "ARM_METADATA_HOST", "ARM_ENDPOINT")
+}
+
+func choosePlace(env Env) (place, error) {
+	var problems []error
+	address := func(key, text string) string {
+		if text != "" && !strings.Contains(text, "://") {
+			text = "https://" + text
+		}
+		if text != "" && !secure(text) {
+			problems = append(problems, fmt.Errorf("%s must be a host name, or an https URL with no user or query", key))
+		}
+		return strings.TrimRight(text, "/")
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+host+"/metadata/endpoints?api-version=2022-09-01", nil)
-	if err != nil {
-		return Endpoints{}, fmt.Errorf("ARM_METADATA_HOSTNAME: %w", err)
+	p := place{environment: env.first("ARM_ENVIRONMENT", "AZURE_ENVIRONMENT"), given: Endpoints{
+		ResourceManager: address("ARM_METADATA_HOSTNAME", customHost(env)),
+		Login:           address("SLIPWAY_LOGIN_ENDPOINT", env.first("SLIPWAY_LOGIN_ENDPOINT")),
+		Graph:           address("SLIPWAY_GRAPH_ENDPOINT", env.first("SLIPWAY_GRAPH_ENDPOINT")),
+		Audience:        env.first("SLIPWAY_TOKEN_AUDIENCE"),
+		VaultSuffix:     env.first("SLIPWAY_VAULT_SUFFIX"),
+	}}
+	if _, known := environments[strings.ToLower(p.environment)]; !known && p.given.ResourceManager == "" {
+		problems = append(problems, fmt.Errorf("ARM_ENVIRONMENT is %q: use one of %s, or set ARM_METADATA_HOSTNAME for any other cloud", p.environment, environmentNames))
 	}
-	response, err := client.Do(request)
-	if err != nil {
-		return Endpoints{}, err
+	if env.first("SLIPWAY_STACK_HUB") != "" {
+		hub, err := env.flag("SLIPWAY_STACK_HUB", false)
+		p.hub, problems = &hub, append(problems, err)
 	}
-	defer func() { _ = response.Body.Close() }()
-	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	if err != nil {
-		return Endpoints{}, err
-	}
-	var found metadata
-	if json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &found) != nil || len(found.Authentication.Audiences) == 0 {
-		return Endpoints{}, &driver.Fault{
-			Class: driver.Blind, Message: fmt.Sprintf("%s did not describe a cloud (%s)", host, response.Status),
-			Cure: "Set ARM_METADATA_HOSTNAME to the cloud's Resource Manager host.",
+	return p, errors.Join(problems...)
+}
+
+// secure reports whether a credential may be sent to an address.
+func secure(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Scheme == "https" && parsed.Host != "" && parsed.User == nil && parsed.RawQuery+parsed.Fragment == ""
+}
+
+// resolve asks a custom cloud for its metadata, unless the settings say all that is needed.
+func (p place) resolve(ctx context.Context, client *http.Client) (e Endpoints, err error) {
+	switch given := p.given; {
+	case given.ResourceManager == "":
+		e = environments[strings.ToLower(p.environment)]
+	case given.Login != "" && given.Audience != "":
+		e = customAt(given.ResourceManager)
+	default:
+		if e, err = discover(ctx, client, given.ResourceManager, p.environment); err != nil {
+			return e, err
 		}
 	}
-	return Endpoints{
-		Name:            cmp.Or(found.Name, host),
-		Login:           strings.TrimRight(found.Authentication.LoginEndpoint, "/"),
-		ResourceManager: "https://" + host,
-		Audience:        found.Authentication.Audiences[0],
-		Graph:           strings.TrimRight(found.Graph, "/"),
-		VaultSuffix:     strings.TrimPrefix(found.Suffixes.KeyVault, "."),
-		Custom:          true,
-	}, nil
+	e.Custom = e.Custom || p.given.Login != ""
+	e.Audience, e.Graph = cmp.Or(p.given.Audience, e.Audience), cmp.Or(p.given.Graph, e.Graph)
+	e.VaultSuffix = strings.TrimPrefix(cmp.Or(p.given.VaultSuffix, e.VaultSuffix), ".")
+	e.Login, e.ADFS = strings.CutSuffix(cmp.Or(p.given.Login, e.Login), "/"+adfsTenant)
+	for _, sovereign := range []Endpoints{government, china} {
+		if e.Login == sovereign.Login {
+			e.Federation = sovereign.Federation
+		}
+	}
+	if e.Hub = e.Hub || e.ADFS; p.hub != nil {
+		e.Hub = *p.hub
+	}
+	return e, nil
+}
+
+// customAt is what follows from Resource Manager's address alone, which is management.<the cloud's domain>.
+func customAt(resourceManager string) Endpoints {
+	host := strings.TrimPrefix(resourceManager, "https://")
+	_, domain, _ := strings.Cut(host, ".")
+	return Endpoints{Name: host, ResourceManager: resourceManager, VaultSuffix: "vault." + domain, Federation: public.Federation, Custom: true}
 }

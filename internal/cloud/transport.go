@@ -3,6 +3,7 @@ package cloud
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/slipway/slipway/internal/driver"
 )
 
 // RequestTimeout bounds one request, well inside an activity's attempt.
@@ -49,4 +52,12 @@ func NewHTTPClient(env Env) (*http.Client, error) {
 		Transport: transport, Timeout: RequestTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
+}
+
+// untrusted gives a cure to the error that a private CA causes, and returns any other as it is.
+func untrusted(err error) error {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); !ok {
+		return err
+	}
+	return &driver.Fault{Class: driver.Blind, Message: err.Error(), Cure: "If the cloud has a private CA, name its PEM file in the worker's SSL_CERT_FILE."}
 }

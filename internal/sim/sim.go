@@ -45,6 +45,8 @@ type Options struct {
 	Dir string
 	// Speed divides every duration of the real cloud. 0 means no delays.
 	Speed float64
+	// Stack plays an Azure Stack Hub with AD FS, in place of Azure.
+	Stack bool
 	// Logger gets each request at debug level. Nil discards.
 	Logger *slog.Logger
 }
@@ -97,6 +99,10 @@ func build(opts Options) (*Simulator, error) {
 		return nil, err
 	}
 	s := &Simulator{world: w, tenant: tenant, arm: arm.New(w, tenant, keyvault.New(w, tenant))}
+	if opts.Stack {
+		tenant.PlayADFS(arm.HubAudience)
+		s.arm.PlayHub()
+	}
 	s.serveControl()
 
 	owner := Principal{Name: "slipway"}
@@ -108,6 +114,9 @@ func build(opts Options) (*Simulator, error) {
 	}
 	w.SetEnv("ARM_METADATA_HOSTNAME", arm.Host)
 	w.SetEnv("ARM_TENANT_ID", tenant.TenantID)
+	if opts.Stack {
+		w.SetEnv("ARM_TENANT_ID", "adfs")
+	}
 	w.SetEnv("ARM_SUBSCRIPTION_ID", s.arm.Subscriptions[0])
 	w.SetEnv("ARM_CLIENT_ID", s.owner.ClientID)
 	w.SetEnv("ARM_CLIENT_SECRET", s.owner.ClientSecret)
@@ -177,6 +186,9 @@ func (s *Simulator) Client() *http.Client { return &http.Client{Transport: s.tra
 
 // Token returns a principal's bearer token for ARM, Graph or Vaults.
 func (s *Simulator) Token(clientID, audience string) (token string, err error) {
+	if audience == ARM {
+		audience = s.arm.Audiences()[0]
+	}
 	s.world.Do(func() { token, err = s.tenant.Token(clientID, audience) })
 	return token, err
 }

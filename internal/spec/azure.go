@@ -14,6 +14,10 @@ var (
 		regexp.MustCompile(`^` + uuidPattern + `$`), "a UUID",
 		`Use the ID, not the name. It has the form "00000000-0000-0000-0000-000000000000".`,
 	}
+	cloudName = form{
+		regexp.MustCompile(`^[a-z][a-z0-9]{0,31}$`), "the name of a cloud",
+		"Give a name from the worker's SLIPWAY_CLOUDS, in lower case. A profile cannot name a host.",
+	}
 	location = form{
 		regexp.MustCompile(`^[a-z][a-z0-9]{2,39}$`), "an Azure region",
 		`Write a name such as "uksouth" or "UK South".`,
@@ -67,6 +71,7 @@ func fillAzure(s *api.AzureCommon, name string) {
 
 // azure checks the keys that every Azure kind has.
 func (c *checker) azure(sparse, filled *api.AzureCommon, depth Depth) {
+	c.match("cloud", sparse.Cloud, cloudName)
 	c.match("subscription_id", sparse.SubscriptionID, uuid)
 	c.match("resource_group_name", sparse.ResourceGroupName, groupName)
 	if depth == Full {

@@ -56,6 +56,9 @@ func Name(s api.Spec) api.Target {
 	}
 	target := kinds[s.Kind()].name(WithDefaults(s).Body)
 	target.Kind = s.Kind()
+	if body, ok := s.Body.(api.AzureBody); ok && body.Azure().Cloud != api.DefaultCloud {
+		target.Cloud = body.Azure().Cloud
+	}
 	return target
 }
 

@@ -9,6 +9,12 @@ import (
 func wireAzure(w *wiring) error {
 	w.handle(azure.Handlers(w.clouds, w.keys, entra.Directory{Clouds: w.clouds})...)
 	w.handle(entra.Handlers(w.clouds, w.passwordLifetime)...)
-	w.logins = append(w.logins, login{"azure", api.Target{Kind: api.KindAROHCP}})
+	for _, name := range w.clouds.Names() {
+		label := "azure"
+		if name != api.DefaultCloud {
+			label += "/" + name
+		}
+		w.logins = append(w.logins, login{label, api.Target{Kind: api.KindAROHCP, Cloud: name}})
+	}
 	return nil
 }

@@ -2,6 +2,7 @@
 package azurekind
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,7 +26,10 @@ type Base struct {
 // Locate implements planner.Kind.
 func (b Base) Locate(ctx context.Context, target api.Target) (api.Target, error) {
 	if target.Subscription == "" {
-		target.Subscription = b.Clouds.DefaultSubscription(ctx)
+		target.Subscription = b.Clouds.SubscriptionIn(ctx, target.Cloud)
+	}
+	if refusal := b.Clouds.Refusal(target); refusal != nil {
+		return target, &api.Error{Type: api.Refused, Message: "the worker does not serve this target", Findings: []api.Finding{*refusal}}
 	}
 	if uuid.Validate(target.Subscription) != nil {
 		return target, &api.Error{Type: api.InvalidInput, Message: "no subscription is named by its ID", Findings: []api.Finding{{
@@ -44,7 +48,37 @@ func (b Base) SignIn(ctx context.Context, target api.Target) (api.Target, error)
 	}
 	caller, err := s.Caller(ctx)
 	target.Tenant, target.Principal = caller.Tenant, caller.String()
-	return target, err
+	if err != nil || target.Name == "" {
+		return target, err
+	}
+	return target, checkOffered(ctx, s, target)
+}
+
+// services has the resource type without which a cloud cannot hold a kind of cluster.
+var services = map[api.Kind]string{
+	api.KindAROHCP: resource.HCPClusterType,
+	"aro":          "Microsoft.RedHatOpenShift/openShiftClusters",
+	"arc":          "Microsoft.Kubernetes/connectedClusters",
+}
+
+// checkOffered refuses a kind that the cloud lacks. Global Azure has them all, though it may not list a preview.
+func checkOffered(ctx context.Context, s *cloud.Session, target api.Target) error {
+	armType, needed := services[target.Kind]
+	if !needed || s.Public() {
+		return nil
+	}
+	offer, err := s.Offer(ctx, armType)
+	if err != nil || offer != nil && (offer.Name != "" || !s.Hub) {
+		return err
+	}
+	name := cmp.Or(target.Cloud, s.Name)
+	if s.Hub {
+		name += " (Azure Stack Hub)"
+	}
+	return &api.Error{Type: api.Refused, Message: fmt.Sprintf("the cloud %s does not offer the kind %q", name, target.Kind), Findings: []api.Finding{{
+		Subject: "kind", Message: "its resource providers have no " + armType,
+		Cure: "Pick another of the worker's clouds with `cloud`, or use the kind \"azure-vm\", which every Azure cloud can hold.",
+	}}}
 }
 
 // Classify implements planner.Kind.

@@ -48,6 +48,10 @@ var sizes = func() map[string]size {
 		}
 	}
 	add("F%ds_v2", "standardFSv2Family", 2, everywhere, 2, 4, 8, 16, 32, 48, 64, 72)
+	for i, n := range []int{1, 2, 4, 8, 16} {
+		name := fmt.Sprintf("Standard_DS%d_v2", i+1)
+		all[lower(name)] = size{name, "standardDSv2Family", n, n * 7 / 2, everywhere}
+	}
 	add("B%ds", "standardBSFamily", 2, everywhere, 1, 2)
 	add("NC%das_T4_v3", "Standard NCASv3_T4 Family", 7, []string{"1"}, 4, 8, 16, 64)
 	return all
@@ -64,6 +68,7 @@ func (s *Service) addCompute() {
 		},
 	}, &rules{
 		Type: diskType, Tracked: true, Create: 5 * time.Second, Update: 5 * time.Second, Delete: 10 * time.Second,
+		Check: s.checkDisk,
 		Show: func(r *resource, body core.Doc) {
 			body.Merge(core.Doc{"id": shoutGroup(r.ID), "properties": core.Doc{"diskState": "Unattached"}})
 			for _, vm := range s.users(r) {
@@ -95,6 +100,9 @@ func vmUses(body core.Doc) []string {
 	for _, nic := range body.Docs("properties.networkProfile.networkInterfaces") {
 		ids = append(ids, nic.Str("id"))
 	}
+	for _, disk := range body.Docs(dataDisks) {
+		ids = append(ids, disk.Str("managedDisk.id"))
+	}
 	return nonEmpty(ids...)
 }
 
@@ -107,7 +115,7 @@ func (s *Service) checkVM(w *write) error {
 	sz, ok := sizes[lower(w.Body.Str("properties.hardwareProfile.vmSize"))]
 	nics := w.Body.Docs("properties.networkProfile.networkInterfaces")
 	switch {
-	case !ok:
+	case !ok, !s.offers(sz):
 		return invalid("InvalidParameter", "The value %s provided for the VM size is not valid.", w.Body.Str("properties.hardwareProfile.vmSize"))
 	case len(nics) == 0 || !w.Body.Has("properties.storageProfile.imageReference") || w.Body.Str(profile+"adminUsername") == "":
 		return invalid("InvalidParameter", "A virtual machine needs a network interface, an image reference and an admin user name.")
@@ -134,6 +142,9 @@ func (s *Service) checkVM(w *write) error {
 			return invalid("NicInUse", "Network Interface %s is used by another virtual machine.", nic.ID)
 		}
 	}
+	if err := cmp.Or(s.checkImage(w), s.checkDataDisks(w)); err != nil {
+		return err
+	}
 	w.keep("properties.vmId")
 	w.Body.Default("properties.vmId", uuid.NewString())
 	w.Body.Default(profile+"computerName", w.resource.Name)
@@ -148,17 +159,20 @@ func (s *Service) checkVM(w *write) error {
 	return s.checkQuota(w, sz, 1)
 }
 
-// attachDisk makes the OS disk, which starts with a copy of the VM's tags.
+// attachDisk makes the OS disk. In Azure it starts with a copy of the VM's tags.
 func (s *Service) attachDisk(w *write) {
 	if w.Old != nil {
 		return
 	}
-	s.plant(w.Body.Str(osDisk+".managedDisk.id"), core.Doc{
+	disk := s.plant(w.Body.Str(osDisk+".managedDisk.id"), core.Doc{
 		"location":   w.Body.Str("location"),
 		"tags":       w.Body.Doc("tags"),
 		"sku":        core.Doc{"name": cmp.Or(w.Body.Str(osDisk+".managedDisk.storageAccountType"), "Premium_LRS")},
 		"properties": core.Doc{"osType": "Linux", "diskSizeGB": w.Body.Int(osDisk + ".diskSizeGB")},
 	})
+	if s.hub {
+		disk.Body.Set("tags", nil)
+	}
 }
 
 func (s *Service) releaseVM(vm *resource) {
@@ -244,7 +258,7 @@ func usageLabel(name string) string {
 }
 
 func (s *Service) listUsages(c *call) (core.Reply, error) {
-	if err := checkRegion(c.args[0]); err != nil {
+	if err := checkRegionIn(s.regions(), c.args[0]); err != nil {
 		return core.Reply{}, err
 	}
 	used := s.usage(c.Subscription, region(c.args[0]), nil)

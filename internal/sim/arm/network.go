@@ -269,7 +269,12 @@ func (s *Service) showSubnet(r *resource, body core.Doc) {
 }
 
 func (s *Service) checkPublicIP(w *write) error {
-	w.Body.Default("sku.name", "Standard")
+	if !s.hub && w.Body.Str("sku.name") == "Basic" {
+		return invalid("IPv4BasicSkuPublicIpCountLimitReached", "Cannot create more than 0 IPv4 Basic SKU public IP addresses for this subscription in this region.")
+	}
+	if !s.hub {
+		w.Body.Default("sku.name", "Standard")
+	}
 	w.Body.Default("sku.tier", "Regional")
 	w.Body.Default("properties.publicIPAddressVersion", "IPv4")
 	w.Body.Default("properties.idleTimeoutInMinutes", 4)

@@ -49,7 +49,7 @@ func (s *Service) addProviders() {
 	s.route("GET ", "", func(c *call) (core.Reply, error) { return core.OK(s.showSubscription(c.Subscription)) })
 	s.route("GET /locations", "", func(c *call) (core.Reply, error) {
 		var items []core.Doc
-		for _, name := range locations {
+		for _, name := range s.regions() {
 			items = append(items, core.Doc{"id": c.path + "/" + name, "name": name, "displayName": name})
 		}
 		return core.OK(core.Doc{"value": items})
@@ -57,7 +57,9 @@ func (s *Service) addProviders() {
 	s.route("GET /providers", "", func(c *call) (core.Reply, error) {
 		var items []core.Doc
 		for _, namespace := range s.namespaces {
-			items = append(items, s.showProvider(c.sub, namespace))
+			if !s.hub || hubHas(namespace) {
+				items = append(items, s.showProvider(c.sub, namespace))
+			}
 		}
 		return c.page(items)
 	})
@@ -85,9 +87,15 @@ func (s *Service) showSubscription(id string) core.Doc {
 func (s *Service) showProvider(sub *subscription, namespace string) core.Doc {
 	types := []core.Doc{}
 	for _, key := range slices.Sorted(maps.Keys(s.types)) {
-		if t := s.types[key]; within(t.Type, namespace) {
-			types = append(types, core.Doc{"resourceType": t.Type[len(namespace)+1:], "locations": locations})
+		t := s.types[key]
+		if !within(t.Type, namespace) || s.hub && versionsAtHub(t.Type) == nil {
+			continue
 		}
+		offer := core.Doc{"resourceType": t.Type[len(namespace)+1:], "locations": s.regions()}
+		if s.hub {
+			offer["apiVersions"] = versionsAtHub(t.Type)
+		}
+		types = append(types, offer)
 	}
 	return core.Doc{
 		"id":                "/subscriptions/" + sub.id + "/providers/" + namespace,

@@ -63,6 +63,9 @@ func (c *call) page(items []core.Doc) (core.Reply, error) {
 
 func (s *Service) serve(r *http.Request) (core.Reply, error) {
 	if strings.EqualFold(r.URL.Path, "/metadata/endpoints") {
+		if s.hub {
+			return hubMetadata(r)
+		}
 		return metadata(r)
 	}
 	c, err := s.admit(r)
@@ -73,6 +76,9 @@ func (s *Service) serve(r *http.Request) (core.Reply, error) {
 		return s.serveTenant(c)
 	}
 	if err := s.throttle(c); err != nil {
+		return core.Reply{}, err
+	}
+	if err := s.admitAtHub(c); err != nil {
 		return core.Reply{}, err
 	}
 	for _, rt := range s.routes {
@@ -99,8 +105,16 @@ func (s *Service) serve(r *http.Request) (core.Reply, error) {
 
 var apiVersion = regexp.MustCompile(`^\d{4}-\d\d-\d\d(-preview)?$`)
 
+// Audiences lists what a token for Resource Manager may be issued for.
+func (s *Service) Audiences() []string {
+	if s.hub {
+		return []string{HubAudience}
+	}
+	return []string{audience, legacyAudience}
+}
+
 func (s *Service) admit(r *http.Request) (*call, error) {
-	caller, err := s.tenant.Authenticate(r, audience, legacyAudience)
+	caller, err := s.tenant.Authenticate(r, s.Audiences()...)
 	if err != nil {
 		code := "InvalidAuthenticationToken"
 		switch {

@@ -89,6 +89,9 @@ type Service struct {
 	// Subscriptions lists the IDs of all subscriptions.
 	Subscriptions []string
 
+	// hub means that it plays Azure Stack Hub.
+	hub bool
+
 	world  *core.World
 	tenant *entra.Directory
 	vaults *keyvault.Service
@@ -111,7 +114,8 @@ type Service struct {
 // providers each add their rules to a new Service.
 var providers = []func(*Service){
 	(*Service).addOperations, (*Service).addGroups, (*Service).addProviders, (*Service).addAuthorization, (*Service).addIdentity,
-	(*Service).addNetwork, (*Service).addPrivateDNS, (*Service).addCompute, (*Service).addKeyVault, (*Service).addHCP,
+	(*Service).addNetwork, (*Service).addPrivateDNS, (*Service).addCompute, (*Service).addImages, (*Service).addStorage,
+	(*Service).addKeyVault, (*Service).addHCP,
 }
 
 // New adds Resource Manager, with ten empty subscriptions, to a world.
@@ -120,19 +124,13 @@ func New(w *core.World, tenant *entra.Directory, vaults *keyvault.Service) *Serv
 		world: w, tenant: tenant, vaults: vaults,
 		types:         map[string]*rules{},
 		namespaces:    map[string]string{},
-		subscriptions: map[string]*subscription{},
 		resources:     map[string]map[string]*resource{},
 		operations:    map[string]*operation{},
 		buckets:       map[string]*core.Bucket{},
 		controlPlanes: map[*resource]*controlPlane{},
 		deletedVaults: map[string]*deletedVault{},
 	}
-	for i := 1; i <= 10; i++ {
-		id := fmt.Sprintf("5ab5c41b-0000-4000-8000-%012d", i)
-		s.Subscriptions = append(s.Subscriptions, id)
-		s.subscriptions[id] = &subscription{id: id, unregistered: map[string]time.Time{}, quotas: map[string]int{}}
-	}
-
+	s.openSubscriptions("5ab5c41b")
 	for _, add := range providers {
 		add(s)
 	}
@@ -140,6 +138,15 @@ func New(w *core.World, tenant *entra.Directory, vaults *keyvault.Service) *Serv
 	w.AddHost(core.Host{Resolves: core.Named(Host), Handler: w.AsyncAPI(s.serve)})
 	w.AddInventory(s.inventory)
 	return s
+}
+
+func (s *Service) openSubscriptions(prefix string) {
+	s.Subscriptions, s.subscriptions = nil, map[string]*subscription{}
+	for i := 1; i <= 10; i++ {
+		id := fmt.Sprintf("%s-0000-4000-8000-%012d", prefix, i)
+		s.Subscriptions = append(s.Subscriptions, id)
+		s.subscriptions[id] = &subscription{id: id, unregistered: map[string]time.Time{}, quotas: map[string]int{}}
+	}
 }
 
 func (s *Service) register(all ...*rules) {

@@ -99,6 +99,9 @@ func (s *Service) put(c *call, t *rules, parent, existing *resource) (core.Reply
 		if patch {
 			reply.Status = http.StatusAccepted
 		}
+		if t.Protocol.locationOnly {
+			return op.accepted()
+		}
 	}
 	reply.Body = s.view(r)
 	return reply, nil
@@ -167,7 +170,7 @@ func stillBusy(r *resource) *core.Error {
 func (s *Service) check(w *write) error {
 	t := w.resource.rules
 	if t.Tracked {
-		if err := checkLocation(w); err != nil {
+		if err := s.checkLocation(w); err != nil {
 			return err
 		}
 		if err := checkTags(w.Body.Doc("tags")); err != nil {
@@ -186,11 +189,15 @@ func (s *Service) check(w *write) error {
 			}
 		}
 	}
+	if err := s.checkAtHub(w); err != nil {
+		return err
+	}
 	if t.Check != nil {
 		if err := t.Check(w); err != nil {
 			return err
 		}
 	}
+	s.dropWhatHubLacks(w)
 	return s.checkEmbedded(w)
 }
 
@@ -295,14 +302,16 @@ var locations = []string{
 
 func region(location string) string { return lower(strings.ReplaceAll(location, " ", "")) }
 
-func checkRegion(location string) error {
+func checkRegion(location string) error { return checkRegionIn(locations, location) }
+
+func checkRegionIn(locations []string, location string) error {
 	if !slices.Contains(locations, region(location)) {
 		return invalid("LocationNotAvailableForResourceType", "The provided location '%s' is not available. List of available regions is '%s'.", location, strings.Join(locations, ","))
 	}
 	return nil
 }
 
-func checkLocation(w *write) error {
+func (s *Service) checkLocation(w *write) error {
 	location, t := region(w.Body.Str("location")), w.resource.rules
 	w.Body.Set("location", location)
 	switch {
@@ -317,5 +326,5 @@ func checkLocation(w *write) error {
 	case t.Global:
 		return nil
 	}
-	return checkRegion(location)
+	return checkRegionIn(s.regions(), location)
 }

@@ -80,6 +80,11 @@ func New(speed float64, logger *slog.Logger) (*World, error) {
 // AddHost puts a service on the simulated network.
 func (w *World) AddHost(h Host) { w.hosts = append(w.hosts, h) }
 
+// RemoveHost takes the service that has a name off the simulated network.
+func (w *World) RemoveHost(name string) {
+	w.hosts = slices.DeleteFunc(w.hosts, func(h Host) bool { return h.Resolves(name) })
+}
+
 // AddInventory adds a source of objects. It is called with the world locked.
 func (w *World) AddInventory(source func() []Object) { w.sources = append(w.sources, source) }
 

@@ -1,0 +1,136 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/driver"
+)
+
+var cloudName = regexp.MustCompile(`^[a-z][a-z0-9]{0,31}$`)
+
+// Azure hands out sessions in the worker's clouds. It calls nothing until one
+// is asked for, so a worker starts while a cloud is down, or with no Azure settings at all.
+type Azure struct {
+	// clouds has api.DefaultCloud, and each of SLIPWAY_CLOUDS.
+	clouds map[string]*connection
+	// An empty list allows all.
+	allowedClouds, allowedSubscriptions []string
+}
+
+// NewAzure checks the settings that can be checked offline. client is for the default cloud.
+func NewAzure(env Env, client *http.Client) (*Azure, error) {
+	main, err := newConnection(env, client)
+	if err != nil {
+		return nil, err
+	}
+	a := &Azure{
+		clouds:        map[string]*connection{api.DefaultCloud: main},
+		allowedClouds: env.list("SLIPWAY_ALLOWED_CLOUDS"), allowedSubscriptions: env.list("SLIPWAY_ALLOWED_SUBSCRIPTIONS"),
+	}
+	for _, name := range env.list("SLIPWAY_CLOUDS") {
+		if !cloudName.MatchString(name) || a.clouds[name] != nil {
+			return nil, fmt.Errorf("SLIPWAY_CLOUDS has %q: give each cloud its own name of letters and digits, other than %q", name, api.DefaultCloud)
+		}
+		if a.clouds[name], err = newNamedConnection(env.named(name)); err != nil {
+			return nil, fmt.Errorf("cloud %s, whose settings start with %s: %w", name, prefixOf(name), err)
+		}
+	}
+	return a, a.checkAllowLists(env)
+}
+
+func newNamedConnection(env Env) (*connection, error) {
+	// Otherwise a slip in the prefix would quietly mean the public cloud.
+	if env.first("ARM_ENVIRONMENT", "AZURE_ENVIRONMENT")+customHost(env) == "" {
+		return nil, fmt.Errorf("set ARM_METADATA_HOSTNAME, or ARM_ENVIRONMENT to one of %s", environmentNames)
+	}
+	client, err := NewHTTPClient(env)
+	if err != nil {
+		return nil, err
+	}
+	return newConnection(env, client)
+}
+
+func (a *Azure) checkAllowLists(env Env) error {
+	for _, key := range []string{"SLIPWAY_ALLOWED_CLOUDS", "SLIPWAY_ALLOWED_SUBSCRIPTIONS"} {
+		if env.first(key) != "" && len(env.list(key)) == 0 {
+			return fmt.Errorf("%s lists nothing: name what the worker may serve, or unset it to allow all", key)
+		}
+	}
+	for _, name := range a.allowedClouds {
+		if a.clouds[name] == nil {
+			return fmt.Errorf("SLIPWAY_ALLOWED_CLOUDS has %q, which is neither %q nor one of SLIPWAY_CLOUDS", name, api.DefaultCloud)
+		}
+	}
+	for _, id := range a.allowedSubscriptions {
+		if uuid.Validate(id) != nil {
+			return fmt.Errorf("SLIPWAY_ALLOWED_SUBSCRIPTIONS has %q: list subscription IDs, not names", id)
+		}
+	}
+	return nil
+}
+
+// Names lists the clouds that the worker serves, sorted.
+func (a *Azure) Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(a.clouds)), func(name string) bool { return !allows(a.allowedClouds, name) })
+}
+
+// Refusal says why the worker does not serve a target, or is nil. A target with no subscription can only sign in.
+func (a *Azure) Refusal(target api.Target) *api.Finding {
+	name := cmp.Or(target.Cloud, api.DefaultCloud)
+	served := "It serves: " + strings.Join(a.Names(), ", ") + "."
+	switch {
+	case a.clouds[name] == nil:
+		return &api.Finding{Subject: "cloud", Message: fmt.Sprintf("the worker has no cloud named %q", name), Cure: served + " SLIPWAY_CLOUDS adds others."}
+	case !allows(a.allowedClouds, name):
+		return &api.Finding{Subject: "cloud", Message: fmt.Sprintf("the cloud %q is not in the worker's SLIPWAY_ALLOWED_CLOUDS", name), Cure: served}
+	case target.Subscription != "" && !allows(a.allowedSubscriptions, target.Subscription):
+		return &api.Finding{
+			Subject: "subscription_id", Message: target.Subscription + " is not in the worker's SLIPWAY_ALLOWED_SUBSCRIPTIONS",
+			Cure: "Name another subscription, or have whoever runs the worker add this one.",
+		}
+	}
+	return nil
+}
+
+func allows(list []string, value string) bool {
+	return len(list) == 0 || slices.Contains(list, strings.ToLower(value))
+}
+
+// DefaultSubscription is SubscriptionIn for the default cloud.
+func (a *Azure) DefaultSubscription(ctx context.Context) string {
+	return a.SubscriptionIn(ctx, api.DefaultCloud)
+}
+
+// SubscriptionIn is the worker's subscription in a cloud, from its settings or else from the Azure CLI. It may be empty.
+func (a *Azure) SubscriptionIn(ctx context.Context, name string) string {
+	if c := a.clouds[cmp.Or(name, api.DefaultCloud)]; c != nil {
+		return c.defaultSubscription(ctx)
+	}
+	return ""
+}
+
+// Session returns the way into a target's cloud and subscription.
+func (a *Azure) Session(ctx context.Context, target api.Target) (*Session, error) {
+	// A plan is refused before it gets here. A run under way has met a worker
+	// with other settings, which is a reason to wait and not to roll back.
+	if refusal := a.Refusal(target); refusal != nil {
+		return nil, &driver.Fault{Class: driver.Blind, Message: refusal.Message, Cure: refusal.Cure}
+	}
+	shared, err := a.clouds[cmp.Or(target.Cloud, api.DefaultCloud)].open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	session := *shared
+	session.Subscription = target.Subscription
+	return &session, nil
+}
