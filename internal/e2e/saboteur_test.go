@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,6 +76,9 @@ func (s *saboteur) forgetRuns() {
 	s.runs = nil
 }
 
+// brokenUndoEnv names an activity that claims success and does nothing, to show that the matrix can fail.
+const brokenUndoEnv = "SLIPWAY_E2E_BROKEN_UNDO"
+
 type sabotaged struct {
 	interceptor.ActivityInboundInterceptorBase
 	*saboteur
@@ -85,6 +89,9 @@ func (s *saboteur) InterceptActivity(_ context.Context, next interceptor.Activit
 }
 
 func (s *sabotaged) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
+	if activity.GetInfo(ctx).ActivityType.Name == os.Getenv(brokenUndoEnv) {
+		return saga.Reply{Status: saga.Done}, nil
+	}
 	step, a, counting := s.observe(activity.GetInfo(ctx), in.Args)
 	if a == nil && !counting {
 		s.stage.RLock()
@@ -133,7 +140,7 @@ func (s *saboteur) observe(info activity.Info, args []any) (step string, found *
 	}
 	var call saga.Call[json.RawMessage]
 	step = api.StepOfActivity(info.ActivityID)
-	if step == info.ActivityID || len(args) != 1 || strings.HasSuffix(info.ActivityID, string(saga.VerbWait)) {
+	if step == info.ActivityID || len(args) != 1 || strings.HasSuffix(info.ActivityType.Name, string(saga.VerbWait)) {
 		return step, nil, false
 	}
 	if data, err := json.Marshal(args[0]); err != nil || json.Unmarshal(data, &call) != nil {

@@ -7,12 +7,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/interceptor"
@@ -101,7 +103,11 @@ func (w *world) end() {
 		_ = w.temporal.TerminateWorkflow(w.ctx, run.WorkflowID, run.RunID, "the test has ended") // it may just have closed
 	}
 	w.checkForLeaks()
+	// Temporal retries a panic for ever, so it would otherwise show only as a hang.
+	assert.Empty(w.t, panics.FindString(string(w.logs.bytes())))
 }
+
+var panics = regexp.MustCompile(`msg="(Workflow|Activity) panic.*`)
 
 func dial(address string, logs io.Writer) (client.Client, error) {
 	logger := slog.New(slog.NewTextHandler(logs, &slog.HandlerOptions{Level: slog.LevelDebug}))

@@ -23,6 +23,7 @@ type Runner struct {
 	armed     []*task
 	committed bool
 	renewing  bool
+	calls     int
 }
 
 // Report is how a plan, or a rollback, ended.

@@ -105,11 +105,13 @@ func (r *Runner) settle(ctx workflow.Context, t *task) error {
 }
 
 func (r *Runner) call(ctx workflow.Context, t *task, verb Verb, call Call[json.RawMessage]) (Reply, error) {
-	options := ActivityOptions(api.ActivityID(t.id(), string(verb)), t.id())
-	// A write in flight is seen to its end, or it could land after its undo.
-	options.WaitForCancellation = verb != VerbWait
 	var reply Reply
 	err := r.WithAccess(ctx, func(run Run) error {
+		// A cancelled wait keeps its ID until its worker answers, so each call has a number.
+		r.calls++
+		options := ActivityOptions(api.ActivityID(t.id(), fmt.Sprintf("%s-%s-%d", run.Saga, verb, r.calls)), t.id())
+		// A write in flight is seen to its end, or it could land after its undo.
+		options.WaitForCancellation = verb != VerbWait
 		call.Run = run
 		return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), t.step.Kind.Activity(verb), call).Get(ctx, &reply)
 	})
