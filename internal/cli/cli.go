@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/version"
 )
 
@@ -51,7 +52,11 @@ func Run(ctx context.Context, args []string, console Console) int {
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetOut(console.Out)
 	root.SetErr(console.Err)
-	if err := errors.Join(root.ExecuteContext(ctx), a.out.err); err != nil {
+	cmd, err := root.ExecuteContextC(ctx)
+	if _, known := api.AsError(err); err != nil && !known && cmd == root {
+		err = invalid("%s\nSee `slipway --help`.", strings.TrimSpace(err.Error())) // an unknown command
+	}
+	if err = errors.Join(err, a.out.err); err != nil {
 		// A mistake in the command line may have stopped the parser short of --json.
 		a.json = a.json || slices.Contains(args, "--json")
 		a.fail(err)

@@ -105,13 +105,19 @@ func (a *app) versionsCommand() *cobra.Command {
 			a.out.line("OpenShift versions in %s", oneLine(versions.Location))
 			for _, channel := range versions.Channels {
 				a.out.line("\n%s", a.out.paint(bold, oneLine(channel.Channel)))
-				a.out.table([][]string{
-					{"  cluster_version", oneLine(strings.Join(channel.Streams, " "))},
-					{"  node_pool_version", oneLine(strings.Join(channel.Patches, " "))},
-				})
+				a.out.table(versionRows(channel))
 			}
 		})
 	})
+}
+
+func versionRows(channel api.ChannelVersions) [][]string {
+	rows := [][]string{{"  cluster_version", "node_pool_version"}}
+	for _, stream := range channel.Streams {
+		patches := slices.DeleteFunc(slices.Clone(channel.Patches), func(patch string) bool { return !strings.HasPrefix(patch, stream+".") })
+		rows = append(rows, []string{"  " + oneLine(stream), oneLine(strings.Join(patches, " "))})
+	}
+	return rows
 }
 
 func (a *app) permissionsCommand() *cobra.Command {

@@ -28,7 +28,7 @@ func TestEveryFailureIsOneJSONDocument(t *testing.T) {
 		kind api.ErrorType
 		says string
 	}{
-		{[]string{"aply"}, errOther, "apply"},
+		{[]string{"aply"}, api.InvalidInput, "apply"},
 		{[]string{"apply"}, api.InvalidInput, "PROFILE is missing"},
 		{[]string{"apply", "demo", "more"}, api.InvalidInput, `unexpected argument "more"`},
 		{[]string{"apply", "demo", "--force"}, api.InvalidInput, "unknown flag"},

@@ -41,6 +41,7 @@ func showTarget(p *printer, target api.Target) {
 // showPlan names the target below the changes, where it is still in sight when the question is asked.
 func (a *app) showPlan(p *printer, plan api.Plan) {
 	showChanges(p, plan.Changes)
+	showSearched(p, plan.Searched)
 	a.showSummary(p, plan)
 }
 
@@ -65,7 +66,6 @@ func withoutNewFields(changes []api.Change) []api.Change {
 }
 
 func (a *app) showSummary(p *printer, plan api.Plan) {
-	showSearched(p, plan.Searched)
 	showTarget(p, plan.Target)
 	p.blank()
 	a.warn(plan.Warnings)
