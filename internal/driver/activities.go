@@ -178,6 +178,10 @@ func removed[R saga.Resource](call saga.Call[R], seen Observation[R]) bool {
 	if call.Undo == nil {
 		return seen.State == Absent || !call.Run.Owns(seen.Mark)
 	}
+	// The second half sees the delete to its end, since an object that is going no longer reads as Unusable.
+	if call.Undo.Replacing && call.Run.Owns(seen.Mark) && (seen.Unusable || seen.State == Deleting) {
+		return false
+	}
 	return seen.State == Absent || !call.Run.Made(seen.Mark) || call.Undo.Revived && seen.State == Remnant
 }
 

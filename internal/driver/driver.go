@@ -35,6 +35,8 @@ type Observation[R saga.Resource] struct {
 	Mark *saga.Mark
 	// Detail says in the service's words why it is Busy or Failed.
 	Detail string
+	// Unusable means that its creation failed, and that the service will now only delete it. It is never set for one that once worked.
+	Unusable bool
 }
 
 // Change asks for a resource to be created or updated.

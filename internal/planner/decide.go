@@ -42,6 +42,8 @@ func (d *draft) decideUpdate(item *Item) {
 	switch {
 	case item.State == driver.Deleting:
 		item.Action, item.note = api.ActionCreate, "it is being deleted, and will be made again"
+	case item.Unusable:
+		item.Action, item.note = api.ActionReplace, "its creation failed, and the service will now only delete it"
 	case len(item.Immutable) > 0 && item.State == driver.Failed && d.request.Run.Made(item.Mark):
 		item.Action, item.note = api.ActionReplace, "this run failed to create it"
 	case len(item.Immutable) > 0:

@@ -118,7 +118,8 @@ func (d *draft) steps() ([]saga.Step, error) {
 		step := saga.Step{
 			Change: api.Change{Step: item.Step, Address: item.info.Address, Action: item.Action, Note: item.note},
 			Kind:   item.info.Kind, Needs: p.needs, After: p.after, Within: p.within,
-			Serial: item.info.Serial, Timeout: item.info.Timeout, NoUndo: item.info.Unowned, Repeats: item.info.Repeats,
+			Serial: item.info.Serial, Timeout: item.info.Timeout, DeleteTimeout: item.info.DeleteTimeout,
+			NoUndo: item.info.Unowned, Repeats: item.info.Repeats,
 		}
 		if step.Want, err = json.Marshal(item.Resource); err != nil {
 			return nil, err

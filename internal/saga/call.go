@@ -53,6 +53,8 @@ type Undo struct {
 	// WrittenAt is when the step last wrote, or may have. It is zero if the step was refused outright.
 	WrittenAt time.Time `json:"written_at,omitzero"`
 	Revived   bool      `json:"revived,omitempty"`
+	// Replacing also lets it delete what an earlier run failed to create.
+	Replacing bool `json:"replacing,omitempty"`
 }
 
 // Operation is a hint at how to follow a slow write. Without it, Wait reads the resource.

@@ -72,6 +72,8 @@ type Step struct {
 	Within  string        `json:"within,omitempty"`
 	Serial  string        `json:"serial,omitempty"`
 	Timeout time.Duration `json:"timeout,omitempty"`
+	// DeleteTimeout, if set, takes Timeout's place for a removal.
+	DeleteTimeout time.Duration `json:"delete_timeout,omitempty"`
 
 	Want json.RawMessage `json:"want"`
 	// Before is what an undo restores; empty if the resource was absent or unreadable.

@@ -56,6 +56,8 @@ type Info struct {
 
 	// Timeout bounds the step; zero means Budgets.Step.
 	Timeout time.Duration
+	// DeleteTimeout, if set, bounds its removal instead, in a rollback too.
+	DeleteTimeout time.Duration
 	// Shared means that one which somebody else made is used as it is.
 	Shared bool
 	// Unowned means that it bears no mark and has no undo: a wait, or a registration.

@@ -120,7 +120,7 @@ func (r *Runner) perform(ctx workflow.Context, t *task) error {
 	case api.ActionRelease:
 		call.Goal = VerbMark
 	case api.ActionReplace:
-		if _, err := r.achieve(ctx, t, Call[json.RawMessage]{Want: t.step.Want, Goal: VerbDelete, Undo: &Undo{}}); err != nil {
+		if _, err := r.achieve(ctx, t, Call[json.RawMessage]{Want: t.step.Want, Goal: VerbDelete, Undo: &Undo{Replacing: true}}); err != nil {
 			return err
 		}
 	}

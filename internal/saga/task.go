@@ -49,7 +49,11 @@ func ActivityOptions(id, summary string) workflow.ActivityOptions {
 
 // achieve calls the goal's verb, and waits for what it began, until the goal holds.
 func (r *Runner) achieve(ctx workflow.Context, t *task, call Call[json.RawMessage]) (Reply, error) {
-	call.Deadline = workflow.Now(ctx).Add(cmp.Or(t.step.Timeout, r.budgets.Step))
+	timeout := cmp.Or(t.step.Timeout, r.budgets.Step)
+	if call.Goal == VerbDelete {
+		timeout = cmp.Or(t.step.DeleteTimeout, timeout)
+	}
+	call.Deadline = workflow.Now(ctx).Add(timeout)
 	for round := 0; ; round++ {
 		reply, err := r.write(ctx, t, call)
 		if err != nil || reply.Status != Begun {
