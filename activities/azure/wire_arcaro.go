@@ -1,0 +1,11 @@
+package azure
+
+import (
+	"strings"
+
+	"github.com/slipway/slipway/internal/resource"
+)
+
+func init() {
+	principals[strings.ToLower(resource.ArcClusterType)] = arcPrincipal
+}

@@ -1,0 +1,5 @@
+package api
+
+func init() {
+	kinds[KindArc] = func() Body { return &ArcSpec{} }
+}

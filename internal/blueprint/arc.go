@@ -1,0 +1,87 @@
+package blueprint
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Arc is the blueprint of an Arc provisioned cluster.
+type Arc struct {
+	// Spec has its defaults.
+	Spec   *api.ArcSpec
+	Target api.Target
+	// Exists means that a write to the cluster is an update.
+	Exists bool
+	// Roles holds the ID of each role that the spec gives by name.
+	Roles map[string]resource.Role
+}
+
+// Group is the ID of the resource group.
+func (b Arc) Group() resource.ID {
+	return resource.GroupID(b.Target.Subscription, b.Spec.ResourceGroupName)
+}
+
+// Resources lists all that apply makes.
+func (b Arc) Resources() []saga.Resource {
+	cluster := b.Cluster()
+	resources := []saga.Resource{
+		resource.Group{Tracked: resource.Tracked{ID: b.Group(), Location: b.Spec.Location, Tags: b.Spec.Tags}},
+		cluster,
+	}
+	granted := map[string]bool{}
+	for _, label := range slices.Sorted(maps.Keys(b.Spec.RoleAssignments)) {
+		wanted := b.Spec.RoleAssignments[label]
+		grant := resource.RoleAssignment{
+			Scope:    cmp.Or(resource.ID(wanted.Scope), b.Group()),
+			Role:     cmp.Or(resource.Role(strings.ToLower(resource.ID(wanted.RoleDefinitionID).Name())), b.Roles[wanted.RoleDefinitionName]),
+			Identity: cluster.ID, PrincipalType: "ServicePrincipal",
+		}
+		// Two entries may spell one grant, which Azure holds once.
+		if address := strings.ToLower(grant.Info().Address); !granted[address] {
+			granted[address], resources = true, append(resources, grant)
+		}
+	}
+	return resources
+}
+
+// Cluster is the cluster as the spec has it.
+func (b Arc) Cluster() resource.ArcCluster {
+	s := b.Spec
+	cluster := resource.ArcCluster{
+		Tracked:     resource.Tracked{ID: b.Group().Resource(resource.ArcClusterType, s.Name), Location: s.Location, Tags: s.Tags},
+		ClusterKind: resource.ArcProvisioned, IdentityType: s.IdentityType, DeletionProtection: *s.DeletionProtection,
+		AgentAutoUpgrade: enabled(*s.AgentAutoUpgradeEnabled),
+		Timeouts:         resource.Timeouts{Read: duration(s.Timeouts.Read), Write: duration(s.Timeouts.Create), Delete: duration(s.Timeouts.Delete)},
+	}
+	if b.Exists {
+		cluster.Timeouts.Write = duration(s.Timeouts.Update)
+	}
+	if s.AgentDesiredVersion != nil {
+		cluster.AgentVersion = *s.AgentDesiredVersion
+	}
+	if entra := s.Entra; entra != nil {
+		cluster.Entra, cluster.AzureRBAC, cluster.Tenant = true, *entra.AzureRBACEnabled, entra.TenantID
+		cluster.AdminGroups = slices.Sorted(slices.Values(entra.AdminGroupObjectIDs))
+	}
+	return cluster
+}
+
+// enabled spells a switch as Azure's APIs do.
+func enabled(on bool) string {
+	if on {
+		return "Enabled"
+	}
+	return "Disabled"
+}
+
+func duration(text string) time.Duration {
+	parsed, _ := time.ParseDuration(text) // the spec has checked each one that its command uses
+	return parsed
+}

@@ -1,0 +1,54 @@
+package arc
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/kinds/azurekind"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Outputs implements planner.Kind.
+func (k Kind) Outputs(ctx context.Context, request saga.Request) (api.Outputs, error) {
+	s, err := k.Clouds.Session(ctx, request.Run.Target)
+	if err != nil {
+		return nil, err
+	}
+	live, err := provisioned(ctx, s, draft(request))
+	if err != nil {
+		return nil, err
+	}
+	if live == nil {
+		return nil, azurekind.NotFound(request.Run.Target)
+	}
+	return json.Marshal(outputsOf(*live))
+}
+
+func outputsOf(c azure.ArcFacts) api.ArcOutputs {
+	outputs := api.ArcOutputs{
+		ID: string(c.ID), Name: c.ID.Name(), ResourceGroupName: c.ID.Group().Name(), Location: c.Location, Tags: c.Tags,
+		IdentityType: c.IdentityType, IdentityPrincipalID: c.PrincipalID, IdentityTenantID: c.TenantID,
+
+		KubernetesVersion: c.Report.KubernetesVersion, Distribution: c.Report.Distribution, Infrastructure: c.Report.Infrastructure,
+		Offering: c.Report.Offering, AgentVersion: c.Report.AgentVersion, TotalNodeCount: c.Report.Nodes, TotalCoreCount: c.Report.Cores,
+
+		AgentAutoUpgradeEnabled: autoUpgrades(c.ArcCluster), AgentVersionIsPinned: c.AgentVersion != "",
+		AgentVersionPinnedWithAutoUpgrade: pinCanBeOverridden(c.ArcCluster),
+
+		EntraIntegrationEnabled: c.Entra, EntraIntegrationAbsent: !c.Entra, AzureRBACEnabled: c.AzureRBAC,
+		AdminGroupObjectIDs: append([]string{}, c.AdminGroups...), AdminGroupCount: len(c.AdminGroups),
+		AzureRBACEnabledWithoutAdminGroups: lacksAdmins(c.ArcCluster),
+
+		ManagesAzureProjectionOnly: true, DestroyDoesNotRemoveClusterAgents: true, IdentityCertificateRequiresPeriodicRenewal: true,
+		SharesARMTypeWithArcKubernetesCluster: true, ClusterLifecycleIsNotGovernedHere: true,
+	}
+	if c.AgentVersion != "" {
+		outputs.AgentDesiredVersion = &c.AgentVersion
+	}
+	if c.Tenant != "" {
+		outputs.EntraTenantID = &c.Tenant
+	}
+	return outputs
+}

@@ -1,0 +1,7 @@
+package spec
+
+import "github.com/slipway/slipway/api"
+
+func init() {
+	kinds[api.KindArc] = rulesOf(fillArc, checkArc, nameArc)
+}
