@@ -66,6 +66,8 @@ type MarksInput struct {
 
 // ListInput is the input of WorkflowList.
 type ListInput struct {
+	// Cloud is one of the worker's named clouds; empty for its default.
+	Cloud string `json:"cloud,omitempty"`
 	// SubscriptionID defaults to the worker's.
 	SubscriptionID string `json:"subscription_id,omitempty"`
 }

@@ -170,7 +170,7 @@ func (a *app) search(cmd *cobra.Command, s selector, args []string) (*cluster, e
 	if err != nil {
 		return nil, err
 	}
-	listed, err := client.List(cmd.Context(), api.ListInput{SubscriptionID: spec.Name(c.spec).Subscription})
+	listed, err := client.List(cmd.Context(), api.ListInput{Cloud: spec.Name(c.spec).Cloud, SubscriptionID: spec.Name(c.spec).Subscription})
 	if refusal, ok := api.AsError(err); ok {
 		a.warn([]api.Finding{{Message: "assuming the default group, as clusters cannot be listed: " + refusal.Message, Cure: "Name another with --group."}})
 		return c, nil

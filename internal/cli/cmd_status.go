@@ -140,7 +140,7 @@ type listing struct {
 }
 
 func (a *app) listCommand() *cobra.Command {
-	var subscription string
+	var cloud, subscription string
 	cmd := &cobra.Command{
 		Use:   "list",
 		Short: "List a subscription's clusters, each with its latest run",
@@ -153,7 +153,7 @@ func (a *app) listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			marked, err := client.List(cmd.Context(), api.ListInput{SubscriptionID: cmp.Or(subscription, os.Getenv("ARM_SUBSCRIPTION_ID"))})
+			marked, err := client.List(cmd.Context(), api.ListInput{Cloud: cloud, SubscriptionID: cmp.Or(subscription, os.Getenv("ARM_SUBSCRIPTION_ID"))})
 			if err != nil {
 				return err
 			}
@@ -165,6 +165,7 @@ func (a *app) listCommand() *cobra.Command {
 			return a.print(list, func() { showListing(a.out, list) })
 		},
 	}
+	cmd.Flags().StringVar(&cloud, "cloud", "", "the `name` of one of the worker's clouds (default: its default one)")
 	cmd.Flags().StringVar(&subscription, "subscription", "", "the subscription's `ID` (default: ARM_SUBSCRIPTION_ID, else the worker's)")
 	return cmd
 }

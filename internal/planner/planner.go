@@ -92,7 +92,7 @@ func (p *Planner) list(ctx context.Context, in api.ListInput) (api.Clusters, err
 			continue
 		}
 		found, err := read(ctx, kind, false, func(ctx context.Context) ([]api.ClusterSummary, error) {
-			where, err := kind.Locate(ctx, api.Target{Kind: name, Subscription: in.SubscriptionID})
+			where, err := kind.Locate(ctx, api.Target{Kind: name, Cloud: in.Cloud, Subscription: in.SubscriptionID})
 			if err != nil {
 				return nil, err
 			}
