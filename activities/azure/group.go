@@ -82,6 +82,9 @@ func entries(list armresources.ResourceListResult) []entry {
 	for i, item := range list.Value {
 		id := idOf(item.ID)
 		found[i] = entry{id: id, managedBy: idOf(item.ManagedBy), location: val(item.Location), mark: tags(item.Tags).mark(id)}
+		if vm := resource.MachineOf(id); vm != "" && found[i].mark == nil {
+			found[i].mark = tags(item.Tags).mark(vm)
+		}
 	}
 	return found
 }

@@ -94,6 +94,9 @@ type Size struct {
 
 // Sizes lists a region's VM sizes, by name in lower case.
 func Sizes(ctx context.Context, s *cloud.Session, location string) (map[string]Size, error) {
+	if s.Hub {
+		return hubSizes(ctx, s, location)
+	}
 	options := &armcompute.ResourceSKUsClientListOptions{Filter: new("location eq '" + location + "'")}
 	skus, err := all(ctx, client(s, armcompute.NewResourceSKUsClient).NewListPager(options),
 		func(page armcompute.ResourceSKUsClientListResponse) []*armcompute.ResourceSKU { return page.Value })

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
@@ -22,8 +23,10 @@ func getPublicIP(ctx context.Context, s *cloud.Session, id resource.ID) (armnetw
 }
 
 func readPublicIP(want resource.PublicIP, live armnetwork.PublicIPAddress) view[resource.PublicIP] {
+	// Stack Hub, which has only one SKU, may not name it.
+	sku := cmp.Or(text(val(live.SKU).Name), string(armnetwork.PublicIPAddressSKUNameBasic))
 	return view[resource.PublicIP]{
-		have:  resource.PublicIP{Tracked: envelope(want.Tracked, live.Location, live.Tags), SKU: text(val(live.SKU).Name)},
+		have:  resource.PublicIP{Tracked: envelope(want.Tracked, live.Location, live.Tags), SKU: sku},
 		state: text(val(live.Properties).ProvisioningState), tags: live.Tags,
 	}
 }

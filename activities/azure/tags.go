@@ -93,6 +93,10 @@ func keyHash(key string) string {
 
 func tagsAt(ctx context.Context, s *cloud.Session, id resource.ID) (tags, error) {
 	return driver.ReadOnce(ctx, "tags of "+string(id), func() (tags, error) {
+		if s.Hub {
+			own, err := ownTags(ctx, s, id)
+			return own, ignoreAbsent(err)
+		}
 		response, err := client(s, armresources.NewTagsClient).GetAtScope(ctx, scopeOf(id), nil)
 		return val(response.Properties).Tags, ignoreAbsent(err)
 	})
@@ -100,6 +104,9 @@ func tagsAt(ctx context.Context, s *cloud.Session, id resource.ID) (tags, error)
 
 // recordMark puts an object's mark among its holder's tags, or takes it off, and touches nothing else.
 func recordMark(ctx context.Context, s *cloud.Session, holder, object resource.ID, old, mark *saga.Mark) error {
+	if s.Hub {
+		return patchMark(ctx, s, holder, object, mark)
+	}
 	operation := armresources.TagsPatchOperationMerge
 	if mark == nil {
 		operation, mark = armresources.TagsPatchOperationDelete, old

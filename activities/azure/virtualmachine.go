@@ -11,11 +11,15 @@ import (
 	"github.com/slipway/slipway/internal/resource"
 )
 
-func newVirtualMachines(clouds *cloud.Azure) managed[resource.VirtualMachine, armcompute.VirtualMachine] {
-	return managed[resource.VirtualMachine, armcompute.VirtualMachine]{
+type virtualMachines struct {
+	managed[resource.VirtualMachine, armcompute.VirtualMachine]
+}
+
+func newVirtualMachines(clouds *cloud.Azure) virtualMachines {
+	return virtualMachines{managed[resource.VirtualMachine, armcompute.VirtualMachine]{
 		clouds: clouds, armType: resource.VirtualMachineType,
 		get: getVirtualMachine, read: readVirtualMachine, put: putVirtualMachine, delete: deleteVirtualMachine,
-	}
+	}}
 }
 
 func getVirtualMachine(ctx context.Context, s *cloud.Session, id resource.ID) (armcompute.VirtualMachine, error) {
@@ -32,6 +36,10 @@ func readVirtualMachine(want resource.VirtualMachine, live armcompute.VirtualMac
 		DiskGiB:       cmp.Or(val(val(val(p.StorageProfile).OSDisk).DiskSizeGB), want.DiskGiB),
 		TrustedLaunch: val(val(p.SecurityProfile).SecurityType) == armcompute.SecurityTypesTrustedLaunch,
 	}
+	if image := val(val(p.StorageProfile).ImageReference); image.Publisher != nil {
+		have.Image = strings.Join([]string{*image.Publisher, val(image.Offer), val(image.SKU), val(image.Version)}, ":")
+	}
+	have.DataDisks = dataDisksOf(want.ID, val(p.StorageProfile).DataDisks)
 	if interfaces := val(p.NetworkProfile).NetworkInterfaces; len(interfaces) > 0 {
 		have.Interface = idOf(interfaces[0].ID)
 	}
@@ -45,13 +53,19 @@ func putVirtualMachine(ctx context.Context, s *cloud.Session, e edit[resource.Vi
 	body := e.live
 	body.Location, body.Tags, body.Resources = &e.want.Location, e.tags, nil
 	if e.creating {
-		body.Properties = newMachine(e.want)
+		cascades, err := deletesItsDisk(ctx, s)
+		if err != nil {
+			return err
+		}
+		body.Properties = newMachine(e.want, cascades)
 	}
+	storage := ensure(&body.Properties.StorageProfile)
+	storage.DataDisks = withDataDisks(e.want, storage.DataDisks)
 	ensure(&body.Properties.HardwareProfile).VMSize = opt[armcompute.VirtualMachineSizeTypes](e.want.Size)
 	return only(client(s, armcompute.NewVirtualMachinesClient).BeginCreateOrUpdate(ctx, groupOf(e.want.ID), e.want.ID.Name(), body, nil))
 }
 
-func newMachine(want resource.VirtualMachine) *armcompute.VirtualMachineProperties {
+func newMachine(want resource.VirtualMachine, deleteDisk bool) *armcompute.VirtualMachineProperties {
 	p := &armcompute.VirtualMachineProperties{
 		NetworkProfile: &armcompute.NetworkProfile{NetworkInterfaces: []*armcompute.NetworkInterfaceReference{{ID: opt[string](want.Interface)}}},
 		OSProfile: &armcompute.OSProfile{
@@ -66,11 +80,17 @@ func newMachine(want resource.VirtualMachine) *armcompute.VirtualMachineProperti
 		StorageProfile: &armcompute.StorageProfile{
 			ImageReference: &armcompute.ImageReference{CommunityGalleryImageID: &want.CommunityImage},
 			OSDisk: &armcompute.OSDisk{
-				CreateOption: new(armcompute.DiskCreateOptionTypesFromImage), DeleteOption: new(armcompute.DiskDeleteOptionTypesDelete),
+				Name: new(resource.OSDiskOf(want.ID).Name()), CreateOption: new(armcompute.DiskCreateOptionTypesFromImage),
 				DiskSizeGB:  &want.DiskGiB,
 				ManagedDisk: &armcompute.ManagedDiskParameters{StorageAccountType: opt[armcompute.StorageAccountTypes](want.DiskSKU)},
 			},
 		},
+	}
+	if want.Image != "" {
+		p.StorageProfile.ImageReference = marketplaceImage(want.Image)
+	}
+	if deleteDisk {
+		p.StorageProfile.OSDisk.DeleteOption = new(armcompute.DiskDeleteOptionTypesDelete)
 	}
 	if want.TrustedLaunch {
 		p.SecurityProfile = &armcompute.SecurityProfile{

@@ -1,6 +1,12 @@
 package resource
 
-import "github.com/slipway/slipway/internal/saga"
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/internal/saga"
+)
 
 // VirtualMachineType is the ARM type of a VM.
 const VirtualMachineType = "Microsoft.Compute/virtualMachines"
@@ -16,7 +22,30 @@ type VirtualMachine struct {
 	DiskGiB        int32  `json:"disk_gib,omitempty" diff:"immutable"`
 	DiskSKU        string `json:"disk_sku,omitempty" diff:"-"` // a stopped VM does not report it
 	TrustedLaunch  bool   `json:"trusted_launch,omitempty" diff:"immutable"`
+	// Image is a marketplace image as publisher:offer:sku:version, in place of CommunityImage.
+	Image string `json:"image,omitempty" diff:"immutable,fold"`
+	// DataDisks holds only Slipway's, by LUN.
+	DataDisks map[string]ID `json:"data_disks,omitempty" diff:"fold"`
 }
 
 // Info implements saga.Resource.
-func (m VirtualMachine) Info() saga.Info { return m.info("azure.VirtualMachine", m.Interface) }
+func (m VirtualMachine) Info() saga.Info {
+	return m.info("azure.VirtualMachine", append(slices.Sorted(maps.Values(m.DataDisks)), m.Interface)...)
+}
+
+const osDiskSuffix = "_os"
+
+// OSDiskOf is the ID of a VM's OS disk. The name ties the two together once the VM has gone.
+func OSDiskOf(vm ID) ID { return vm.Group().Resource(DiskType, vm.Name()+osDiskSuffix) }
+
+// MachineOf undoes OSDiskOf, and is empty for any other ID.
+func MachineOf(disk ID) ID {
+	name, ok := strings.CutSuffix(disk.Name(), osDiskSuffix)
+	if !ok || !strings.EqualFold(disk.Type(), DiskType) {
+		return ""
+	}
+	return disk.Group().Resource(VirtualMachineType, name)
+}
+
+// DataDiskOf is the ID of one of a VM's data disks.
+func DataDiskOf(vm ID, name string) ID { return vm.Group().Resource(DiskType, vm.Name()+"_data_"+name) }

@@ -36,7 +36,17 @@ type VirtualNetwork struct {
 }
 
 // Info implements saga.Resource.
-func (n VirtualNetwork) Info() saga.Info { return n.info("azure.VirtualNetwork") }
+func (n VirtualNetwork) Info() saga.Info {
+	info := n.info("azure.VirtualNetwork")
+	info.Protected = n.Tags[ProtectedNetworkTag] != ""
+	return info
+}
+
+// The tags of a network that stands for an azure-vm cluster.
+const (
+	MachinesTag         = saga.MarkPrefix + "machines" // the cluster's name
+	ProtectedNetworkTag = saga.MarkPrefix + "protected"
+)
 
 // Subnet is a subnet of a VirtualNetwork.
 type Subnet struct {

@@ -58,7 +58,7 @@ func (b Base) SignIn(ctx context.Context, target api.Target) (api.Target, error)
 var services = map[api.Kind]string{
 	api.KindAROHCP: resource.HCPClusterType,
 	"aro":          "Microsoft.RedHatOpenShift/openShiftClusters",
-	"arc":          "Microsoft.Kubernetes/connectedClusters",
+	api.KindArc:    "Microsoft.Kubernetes/connectedClusters",
 }
 
 // checkOffered refuses a kind that the cloud lacks. Global Azure has them all, though it may not list a preview.

@@ -68,7 +68,7 @@ func (s *Service) addCompute() {
 		},
 	}, &rules{
 		Type: diskType, Tracked: true, Create: 5 * time.Second, Update: 5 * time.Second, Delete: 10 * time.Second,
-		Check: s.checkDisk,
+		Protocol: protocol{accepts: true}, Check: s.checkDisk,
 		Show: func(r *resource, body core.Doc) {
 			body.Merge(core.Doc{"id": shoutGroup(r.ID), "properties": core.Doc{"diskState": "Unattached"}})
 			for _, vm := range s.users(r) {

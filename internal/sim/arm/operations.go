@@ -17,6 +17,7 @@ type protocol struct {
 	statuses     string // the path segments of its two URLs
 	results      string
 	asyncPatch   bool
+	accepts      bool // answers a PUT with 202
 	locationOnly bool // sends no Azure-AsyncOperation
 	silent       bool // sends no Retry-After
 	private      bool // only the principal that started an operation can read it

@@ -96,7 +96,7 @@ func (s *Service) put(c *call, t *rules, parent, existing *resource) (core.Reply
 	if w.Takes > 0 {
 		op := s.provision(w)
 		reply.Header, reply.RetryAfter = op.headers(patch), t.Protocol.retryAfter()
-		if patch {
+		if patch || t.Protocol.accepts {
 			reply.Status = http.StatusAccepted
 		}
 		if t.Protocol.locationOnly {

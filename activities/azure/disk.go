@@ -1,0 +1,46 @@
+package azure
+
+import (
+	"context"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/resource"
+)
+
+func newDisks(clouds *cloud.Azure) managed[resource.Disk, armcompute.Disk] {
+	return managed[resource.Disk, armcompute.Disk]{
+		clouds: clouds, armType: resource.DiskType,
+		get: getDisk, read: readDisk, put: putDisk, delete: deleteDisk,
+	}
+}
+
+func getDisk(ctx context.Context, s *cloud.Session, id resource.ID) (armcompute.Disk, error) {
+	response, err := client(s, armcompute.NewDisksClient).Get(ctx, groupOf(id), id.Name(), nil)
+	return response.Disk, err
+}
+
+func readDisk(want resource.Disk, live armcompute.Disk) view[resource.Disk] {
+	p := val(live.Properties)
+	return view[resource.Disk]{
+		have:  resource.Disk{Tracked: envelope(want.Tracked, live.Location, live.Tags), GiB: val(p.DiskSizeGB), SKU: text(val(live.SKU).Name)},
+		state: val(p.ProvisioningState), tags: live.Tags,
+	}
+}
+
+func putDisk(ctx context.Context, s *cloud.Session, e edit[resource.Disk, armcompute.Disk]) error {
+	body := e.live
+	body.Location, body.Tags = &e.want.Location, e.tags
+	if e.creating {
+		body.SKU = &armcompute.DiskSKU{Name: opt[armcompute.DiskStorageAccountTypes](e.want.SKU)}
+		body.Properties = &armcompute.DiskProperties{
+			CreationData: &armcompute.CreationData{CreateOption: new(armcompute.DiskCreateOptionEmpty)}, DiskSizeGB: &e.want.GiB,
+		}
+	}
+	return only(client(s, armcompute.NewDisksClient).BeginCreateOrUpdate(ctx, groupOf(e.want.ID), e.want.ID.Name(), body, nil))
+}
+
+func deleteDisk(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armcompute.NewDisksClient).BeginDelete(ctx, groupOf(id), id.Name(), nil))
+}

@@ -1,0 +1,111 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// MachineSite is what the cloud holds of an azure-vm cluster. Network is empty if there is none.
+type MachineSite struct {
+	Location                     string
+	Network                      resource.ID
+	Subnets                      []resource.ID
+	Machines                     []MachineFacts
+	StorageAccount, BlobEndpoint string
+}
+
+// MachineFacts is how to reach one VM.
+type MachineFacts struct {
+	ID                        resource.ID
+	User, PrivateIP, PublicIP string
+}
+
+// ReadMachines reads all that bears the cluster's mark in its group.
+func ReadMachines(ctx context.Context, s *cloud.Session, run saga.Run) (site MachineSite, err error) {
+	contents, err := contentsOf(ctx, s, GroupOf(run.Target))
+	for _, member := range contents {
+		is := func(armType string) bool {
+			return run.Owns(member.mark) && strings.EqualFold(member.id.Type(), armType)
+		}
+		switch {
+		case err != nil:
+		case is(resource.VirtualNetworkType):
+			site.Network, site.Location = member.id, member.location
+			site.Subnets, err = listSubnets(ctx, s, member.id)
+		case is(resource.VirtualMachineType):
+			err = site.addMachine(ctx, s, member.id)
+		case is(resource.StorageAccountType):
+			err = site.addStorage(ctx, s, member.id)
+		}
+	}
+	return site, err
+}
+
+func (site *MachineSite) addMachine(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	live, err := fetch(ctx, s, id, getVirtualMachine)
+	if live == nil {
+		return err
+	}
+	vm := readVirtualMachine(resource.VirtualMachine{}, *live).have
+	facts := MachineFacts{ID: id, User: vm.User}
+	nic, err := fetch(ctx, s, vm.Interface, getInterface)
+	if configurations := val(val(nic).Properties).IPConfigurations; len(configurations) > 0 {
+		primary := val(configurations[0].Properties)
+		if facts.PrivateIP = val(primary.PrivateIPAddress); primary.PublicIPAddress != nil {
+			facts.PublicIP, err = Address(ctx, s, idOf(primary.PublicIPAddress.ID))
+		}
+	}
+	site.Machines = append(site.Machines, facts)
+	return err
+}
+
+func (site *MachineSite) addStorage(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	live, err := fetch(ctx, s, id, getStorageAccount)
+	site.StorageAccount, site.BlobEndpoint = id.Name(), val(val(val(val(live).Properties).PrimaryEndpoints).Blob)
+	return err
+}
+
+// MachineClusters finds the azure-vm clusters of a subscription, by their networks.
+func MachineClusters(ctx context.Context, s *cloud.Session, where api.Target) ([]api.ClusterSummary, error) {
+	options := &armresources.ClientListOptions{Filter: new("resourceType eq '" + resource.VirtualNetworkType + "'")}
+	networks, err := all(ctx, client(s, armresources.NewClient).NewListPager(options),
+		func(page armresources.ClientListResponse) []*armresources.GenericResourceExpanded { return page.Value })
+	var clusters []api.ClusterSummary
+	for _, network := range networks {
+		id := idOf(network.ID)
+		where.Group = groupOf(id)
+		where.Name, _ = tags(network.Tags).get(resource.MachinesTag)
+		if (saga.Run{Target: where}).Owns(tags(network.Tags).mark(id)) {
+			clusters = append(clusters, api.ClusterSummary{Target: where, Location: val(network.Location)})
+		}
+	}
+	return clusters, err
+}
+
+// ImagePublished reads whether a region has a marketplace image, given as publisher:offer:sku:version.
+func ImagePublished(ctx context.Context, s *cloud.Session, location, image string) (bool, error) {
+	return driver.ReadOnce(ctx, "image "+image, func() (bool, error) {
+		r := marketplaceImage(image)
+		response, err := client(s, armcompute.NewVirtualMachineImagesClient).List(ctx, location, *r.Publisher, *r.Offer, *r.SKU, nil)
+		return slices.ContainsFunc(response.VirtualMachineImageResourceArray, func(found *armcompute.VirtualMachineImageResource) bool {
+			return strings.EqualFold(*r.Version, "latest") || val(found.Name) == *r.Version
+		}), ignoreAbsent(err)
+	})
+}
+
+func marketplaceImage(urn string) *armcompute.ImageReference {
+	var parts [4]string
+	copy(parts[:], strings.Split(urn, ":"))
+	return &armcompute.ImageReference{Publisher: &parts[0], Offer: &parts[1], SKU: &parts[2], Version: new(cmp.Or(parts[3], "latest"))}
+}

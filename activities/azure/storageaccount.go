@@ -1,0 +1,74 @@
+package azure
+
+import (
+	"context"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/storage/armstorage"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+)
+
+// StorageHandlers returns the drivers of data disks and storage accounts.
+func StorageHandlers(clouds *cloud.Azure) []driver.Handler {
+	return []driver.Handler{handle(newDisks(clouds)), handle(newStorageAccounts(clouds))}
+}
+
+func newStorageAccounts(clouds *cloud.Azure) managed[resource.StorageAccount, armstorage.Account] {
+	return managed[resource.StorageAccount, armstorage.Account]{
+		clouds: clouds, armType: resource.StorageAccountType,
+		get: getStorageAccount, read: readStorageAccount, put: putStorageAccount, delete: deleteStorageAccount,
+	}
+}
+
+func getStorageAccount(ctx context.Context, s *cloud.Session, id resource.ID) (armstorage.Account, error) {
+	response, err := client(s, armstorage.NewAccountsClient).GetProperties(ctx, groupOf(id), id.Name(), nil)
+	return response.Account, err
+}
+
+func readStorageAccount(want resource.StorageAccount, live armstorage.Account) view[resource.StorageAccount] {
+	p := val(live.Properties)
+	have := resource.StorageAccount{
+		Tracked:    envelope(want.Tracked, live.Location, live.Tags),
+		Generation: text(live.Kind), SKU: text(val(live.SKU).Name), HTTPSOnly: val(p.EnableHTTPSTrafficOnly),
+		MinimumTLS: text(p.MinimumTLSVersion), AnonymousAccess: p.AllowBlobPublicAccess,
+	}
+	return view[resource.StorageAccount]{have: have, state: text(p.ProvisioningState), tags: live.Tags}
+}
+
+// putStorageAccount patches an account that works, which keeps all that others have set.
+func putStorageAccount(ctx context.Context, s *cloud.Session, e edit[resource.StorageAccount, armstorage.Account]) error {
+	want, accounts := e.want, client(s, armstorage.NewAccountsClient)
+	sku := &armstorage.SKU{Name: opt[armstorage.SKUName](want.SKU)}
+	tls, anonymous := opt[armstorage.MinimumTLSVersion](want.MinimumTLS), want.AnonymousAccess
+	if !e.creating && stateOf(text(val(e.live.Properties).ProvisioningState)) == driver.Ready {
+		return only(accounts.Update(ctx, groupOf(want.ID), want.ID.Name(), armstorage.AccountUpdateParameters{
+			SKU: sku, Tags: e.tags,
+			Properties: &armstorage.AccountPropertiesUpdateParameters{EnableHTTPSTrafficOnly: &want.HTTPSOnly, MinimumTLSVersion: tls, AllowBlobPublicAccess: anonymous},
+		}, nil))
+	}
+	return only(accounts.BeginCreate(ctx, groupOf(want.ID), want.ID.Name(), armstorage.AccountCreateParameters{
+		Location: &want.Location, Kind: opt[armstorage.Kind](want.Generation), SKU: sku, Tags: e.tags,
+		Properties: &armstorage.AccountPropertiesCreateParameters{EnableHTTPSTrafficOnly: &want.HTTPSOnly, MinimumTLSVersion: tls, AllowBlobPublicAccess: anonymous},
+	}, nil))
+}
+
+func deleteStorageAccount(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armstorage.NewAccountsClient).Delete(ctx, groupOf(id), id.Name(), nil))
+}
+
+// CanHardenStorage reports whether accounts in this cloud have settings for TLS and anonymous access.
+func CanHardenStorage(ctx context.Context, s *cloud.Session) (bool, error) {
+	if s.Hub {
+		return false, nil
+	}
+	return s.Speaks(ctx, resource.StorageAccountType, "2019-04-01")
+}
+
+// StorageNameTaken asks whether any account in the cloud has a name.
+func StorageNameTaken(ctx context.Context, s *cloud.Session, name string) (bool, error) {
+	response, err := client(s, armstorage.NewAccountsClient).CheckNameAvailability(ctx,
+		armstorage.AccountCheckNameAvailabilityParameters{Name: &name, Type: new(resource.StorageAccountType)}, nil)
+	return val(response.Reason) == armstorage.ReasonAlreadyExists, err
+}

@@ -1,0 +1,3 @@
+package api
+
+func init() { kinds[KindAzureVM] = func() Body { return &AzureVMSpec{} } }

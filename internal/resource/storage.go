@@ -1,0 +1,34 @@
+package resource
+
+import "github.com/slipway/slipway/internal/saga"
+
+// ARM types of the resources that hold data.
+const (
+	DiskType           = "Microsoft.Compute/disks"
+	StorageAccountType = "Microsoft.Storage/storageAccounts"
+)
+
+// Disk is a managed data disk, empty when it is made.
+type Disk struct {
+	Tracked
+	// Neither can change under a running VM on every cloud.
+	GiB int32  `json:"gib,omitempty" diff:"immutable"`
+	SKU string `json:"sku,omitempty" diff:"immutable,fold"`
+}
+
+// Info implements saga.Resource.
+func (d Disk) Info() saga.Info { return d.info("azure.Disk") }
+
+// StorageAccount is a general-purpose account that takes HTTPS only.
+type StorageAccount struct {
+	Tracked
+	Generation string `json:"generation,omitempty" diff:"-"` // the service's "kind", which it may upgrade by itself
+	SKU        string `json:"sku,omitempty" diff:"fold"`
+	HTTPSOnly  bool   `json:"https_only,omitempty"`
+	// Stack Hub has neither of these.
+	MinimumTLS      string `json:"minimum_tls,omitempty" diff:"optional"`
+	AnonymousAccess *bool  `json:"anonymous_access,omitempty" diff:"optional"`
+}
+
+// Info implements saga.Resource.
+func (a StorageAccount) Info() saga.Info { return a.info("azure.StorageAccount") }
