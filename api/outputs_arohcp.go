@@ -28,6 +28,11 @@ type AROHCPOutputs struct {
 	EntraClientID            string   `json:"entra_client_id,omitempty"`
 	JumpPublicIP             string   `json:"jump_public_ip,omitempty"`
 	JumpSSHUser              string   `json:"jump_ssh_user,omitempty"`
+	// APIPrivateIP and IngressPrivateIP are what the cluster's private zone holds.
+	APIPrivateIP     string `json:"api_private_ip,omitempty"`
+	IngressPrivateIP string `json:"ingress_private_ip,omitempty"`
+	// GitOpsSync is how the root Application stands. Only Up and Bootstrap report it.
+	GitOpsSync string `json:"gitops_sync,omitempty"`
 }
 
 // Platform is platform.json, contract version 1: what a sibling stack needs to know of a cluster.

@@ -5,6 +5,8 @@ package api
 type AROHCPSpec struct {
 	Common
 	AzureCommon
+	GitOps
+	Admins
 	ClusterName               string `json:"cluster_name,omitempty"`
 	ManagedResourceGroupName  string `json:"managed_resource_group_name,omitempty"`
 	VNetName                  string `json:"vnet_name,omitempty"`

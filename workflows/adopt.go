@@ -13,6 +13,9 @@ import (
 func Adopt(ctx workflow.Context, raw json.RawMessage) (api.Result, error) {
 	return locked(ctx, raw, wholeSpec, func(s *session, in api.MarksInput) (api.Result, error) {
 		err := s.run(ctx, adoptJob().approved(api.Approval{ExpectPlan: in.ExpectPlan}))
+		if err == nil {
+			err = s.markFollowers(ctx, adoptJob())
+		}
 		return s.result, err
 	})
 }
@@ -21,8 +24,39 @@ func Adopt(ctx workflow.Context, raw json.RawMessage) (api.Result, error) {
 func Release(ctx workflow.Context, raw json.RawMessage) (api.Result, error) {
 	return locked(ctx, raw, nameOnly, func(s *session, in api.MarksInput) (api.Result, error) {
 		err := s.run(ctx, releaseJob().approved(api.Approval{ExpectPlan: in.ExpectPlan}))
+		if err == nil {
+			err = s.markFollowers(ctx, releaseJob())
+		}
 		return s.result, err
 	})
+}
+
+// markFollowers does to what `up` makes after apply as work did to the rest. An API that is out of reach is only a warning.
+func (s *session) markFollowers(ctx workflow.Context, work job) error {
+	followers, err := s.followers(ctx)
+	if err != nil || len(followers) == 0 {
+		return err
+	}
+	e, unreached := s.visit(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return unreached
+	case unreached != nil && explain(unreached).Type != api.NotFound:
+		s.warn(string(work.mode), "the objects inside the cluster were left as they are: "+summary(unreached), "Run it again when a worker can reach the API.")
+	}
+	for _, work.saga = range followers {
+		switch {
+		case work.saga == saga.PrivateDNS && work.mode == saga.Release: // released with the rest
+		case e.access != "":
+			err = s.run(ctx, e.admit(work))
+		case work.saga == saga.PrivateDNS:
+			err = s.run(ctx, work)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Adoption covers what apply would make, and release what destroy would remove.

@@ -19,6 +19,7 @@ func RegisterReading(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowVersions, Versions)
 	register(registry, api.WorkflowPermissions, Permissions)
 	register(registry, api.WorkflowList, List)
+	register(registry, api.WorkflowNodePools, NodePools)
 	register(registry, api.WorkflowWorkerInfo, WorkerInfo)
 }
 
@@ -28,6 +29,18 @@ func RegisterWriting(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowDestroy, Destroy)
 	register(registry, api.WorkflowAdopt, Adopt)
 	register(registry, api.WorkflowRelease, Release)
+	register(registry, api.WorkflowUp, Up)
+	register(registry, api.WorkflowBootstrap, Bootstrap)
+	register(registry, api.WorkflowExternalAuth, ExternalAuth)
+	register(registry, api.WorkflowConsoleSecret, ConsoleSecret)
+	register(registry, api.WorkflowExternalAuthDelete, ExternalAuthDelete)
+	register(registry, api.WorkflowPrivateDNS, PrivateDNS)
+	register(registry, api.WorkflowPrivateDNSDelete, PrivateDNSDelete)
+	register(registry, api.WorkflowNodePool, NodePool)
+	register(registry, api.WorkflowRevokeCredentials, RevokeCredentials)
+	// These change no resource, but each takes an admin credential.
+	register(registry, api.WorkflowKubeconfig, Kubeconfig)
+	register(registry, api.WorkflowDoctor, Doctor)
 }
 
 // Every workflow takes raw JSON, so that bad input fails it with our own message.

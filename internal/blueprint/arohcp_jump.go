@@ -22,9 +22,13 @@ func (b AROHCP) JumpAddress() resource.ID {
 	return b.Group().Resource(resource.PublicIPType, b.Spec.ClusterName+"-jump-pip")
 }
 
+func (b AROHCP) jumpSecurityGroup() resource.ID {
+	return b.Group().Resource(resource.SecurityGroupType, "customer-jump-nsg")
+}
+
 func (b AROHCP) jumpBox() []saga.Resource {
 	var (
-		nsg    = b.Group().Resource(resource.SecurityGroupType, "customer-jump-nsg")
+		nsg    = b.jumpSecurityGroup()
 		subnet = b.Network().Child("subnets", "customer-jump-subnet")
 		nic    = b.Group().Resource(resource.InterfaceType, b.Spec.ClusterName+"-jump-nic")
 	)

@@ -35,6 +35,8 @@ func checkAROHCP(c *checker, sparse, s *api.AROHCPSpec, depth Depth) {
 	c.hcpControlPlane(s)
 	c.hcpPools(sparse, s)
 	c.hcpAccess(sparse, s)
+	c.admins(&sparse.Admins)
+	c.gitOps(&sparse.GitOps)
 }
 
 func (c *checker) hcpNames(sparse, s *api.AROHCPSpec) {
@@ -48,6 +50,8 @@ func (c *checker) hcpNames(sparse, s *api.AROHCPSpec) {
 	c.distinct("managed_resource_group_name", s.ManagedResourceGroupName, "resource_group_name", s.ResourceGroupName)
 	c.distinct("vnet_integration_subnet_name", s.VNetIntegrationSubnetName, "subnet_name", s.SubnetName)
 	c.distinct("pull_secret_key_vault_secret_name", s.PullSecretKeyVaultSecretName, "the console's secret", "entra-console-client-secret")
+	c.distinct("pull_secret_key_vault_secret_name", s.PullSecretKeyVaultSecretName, "the workers' SSH key", "slipway-jump-key")
+	c.distinct("pull_secret_key_vault_secret_name", s.PullSecretKeyVaultSecretName, "the jump box's host key", "slipway-jump-host-key")
 	if *s.EnableJumpbox {
 		c.distinct("subnet_name", s.SubnetName, "the jump box's subnet", "customer-jump-subnet")
 		c.distinct("vnet_integration_subnet_name", s.VNetIntegrationSubnetName, "the jump box's subnet", "customer-jump-subnet")

@@ -63,6 +63,9 @@ func fillAROHCP(s *api.AROHCPSpec) {
 	defaultString(&s.JumpSSHPrivateKeyPath, "clusters/default/jump")
 	defaultString(&s.PullSecretKeyVaultSecretName, "redhat-pull-secret")
 
+	fillGitOps(&s.GitOps, s.APIVisibility)
+	defaultPointer(&s.SkipRBACUser, false)
+	s.AdminGroupID = strings.ToLower(s.AdminGroupID)
 	defaultPointer(&s.EnableExternalAuth, true)
 	if s.OIDCWebRedirects == nil {
 		s.OIDCWebRedirects = map[string]api.WebRedirect{"rhoai": {Host: "rh-ai", Path: "/oauth2/callback"}}

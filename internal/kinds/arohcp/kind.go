@@ -5,8 +5,11 @@ package arohcp
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/slipway/slipway/activities/openshift"
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/driver"
 	"github.com/slipway/slipway/internal/kinds/azurekind"
 	"github.com/slipway/slipway/internal/planner"
 	"github.com/slipway/slipway/internal/resource"
@@ -16,6 +19,9 @@ import (
 // Kind implements planner.Kind.
 type Kind struct {
 	azurekind.Base
+	Clusters *openshift.Clusters
+	// SourcePrefixes are the ranges from which the workers connect to a jump box.
+	SourcePrefixes []string
 }
 
 // sweep lists every kind of resource that may bear this kind of cluster's mark in its group.
@@ -29,16 +35,33 @@ var sweep = saga.KindsOf(
 
 // Survey implements planner.Kind.
 func (k Kind) Survey(ctx context.Context, request saga.Request) (planner.Survey, error) {
+	scope, err := saga.OptionsOf[saga.Scope](request)
+	if err != nil {
+		return planner.Survey{}, err
+	}
 	switch request.Run.Saga {
 	case saga.Apply:
-		return k.surveyApply(ctx, request)
+		return k.surveyApply(ctx, request, scope)
+	case saga.JumpAccess:
+		return k.surveyJumpAccess(ctx, request)
+	case saga.PrivateDNS:
+		return k.surveyPrivateDNS(ctx, request, scope)
+	case saga.ExternalAuth, saga.ConsoleSecret:
+		return k.surveyExternalAuth(ctx, request, scope)
+	case saga.Bootstrap:
+		return k.surveyBootstrap(ctx, request)
+	case saga.NodePool:
+		return k.surveyNodePool(ctx, request)
 	case saga.Destroy:
 		return surveyDestroy(request), nil
 	}
 	return planner.Survey{}, planner.Unsupported(request)
 }
 
-func (k Kind) surveyApply(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
+// Classify implements planner.Kind. Surveys read the cluster as well as the cloud.
+func (Kind) Classify(err error) *driver.Fault { return openshift.Classify(err) }
+
+func (k Kind) surveyApply(ctx context.Context, request saga.Request, scope saga.Scope) (survey planner.Survey, err error) {
 	site, err := k.discover(ctx, request)
 	if err != nil {
 		return survey, err
@@ -49,6 +72,9 @@ func (k Kind) surveyApply(ctx context.Context, request saga.Request) (survey pla
 	survey = planner.Survey{Wanted: site.Resources(), Scaffolding: site.Scaffolding(), Sweep: sweep, Candidates: entraObjects(site.App)}
 	if request.Mode == saga.Adopt && site.cluster.State == "" {
 		return survey, azurekind.NotFound(request.Run.Target)
+	}
+	if scope.Followed {
+		survey.Add(k.checkFollowers(ctx, site))
 	}
 	// The service runs its nodes through Compute even when the profile has no VM.
 	registrations, err := azurekind.Registrations(ctx, site.session, survey.Wanted, "Microsoft.Compute")
@@ -61,7 +87,7 @@ func surveyDestroy(request saga.Request) planner.Survey {
 	target := request.Run.Target
 	app := appOf(target)
 	return planner.Survey{
-		Sweep: sweep, Candidates: entraObjects(app),
+		Sweep: slices.Concat(sweep, dnsKinds, jumpKinds), Candidates: entraObjects(app),
 		Searched: []string{
 			azurekind.Searched(target), "the subscription's soft-deleted vaults",
 			fmt.Sprintf("the Entra application %s in tenant %s, deleted or not", app.DisplayName, target.Tenant),
@@ -109,14 +135,16 @@ func checkLocalFiles(request saga.Request, changes []planner.Item) (verdict plan
 func (Kind) Permissions(_ context.Context, request saga.Request) (api.Permissions, error) {
 	b := draft(request)
 	b.Caller = "the caller"
-	return azurekind.Permissions(request.Run.Target, b.Resources(),
+	permissions := azurekind.Permissions(request.Run.Target, b.Resources(),
 		"Microsoft.RedHatOpenShift/locations/hcpOpenShiftVersions/read",
 		"Microsoft.RedHatOpenShift/locations/hcpOperationStatuses/read",
 		"Microsoft.RedHatOpenShift/locations/hcpOperationResults/read",
 		"Microsoft.Network/locations/operations/read", "Microsoft.Compute/locations/operations/read",
 		// A sweep reads these even when the profile has none.
 		resource.HCPClusterType+"/externalAuths/read", resource.VirtualMachineType+"/read", resource.PublicIPType+"/read",
-	), nil
+	)
+	permissions.Commands = commandPermissions(b, permissions)
+	return permissions, nil
 }
 
 // List implements planner.Lister.

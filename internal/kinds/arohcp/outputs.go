@@ -40,13 +40,14 @@ func (s *site) outputs(ctx context.Context) (api.AROHCPOutputs, error) {
 	for _, pool := range pools {
 		outputs.NodePools = append(outputs.NodePools, pool.ID.Name())
 	}
-	var errESO, errClusterAPI, errJump error
+	var errESO, errClusterAPI, errJump, errDNS error
+	outputs.APIPrivateIP, outputs.IngressPrivateIP, errDNS = s.privateAddresses(ctx)
 	outputs.ESOClientID, errESO = azure.IdentityClientID(ctx, s.session, s.Identity(blueprint.ESOIdentity))
 	outputs.ClusterAPIAzureClientID, errClusterAPI = azure.IdentityClientID(ctx, s.session, s.Identity(blueprint.ClusterAPIIdentity))
 	if outputs.JumpPublicIP, errJump = azure.Address(ctx, s.session, s.JumpAddress()); outputs.JumpPublicIP != "" {
 		outputs.JumpSSHUser = blueprint.JumpUser
 	}
-	return outputs, cmp.Or(errPools, errESO, errClusterAPI, errJump)
+	return outputs, cmp.Or(errPools, errESO, errClusterAPI, errJump, errDNS)
 }
 
 // Platform implements planner.PlatformReporter. Prefixes and pools are the profile's, as in the contract.

@@ -1,0 +1,102 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	hcp "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/redhatopenshifthcp/armredhatopenshifthcp"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// ErrForgotten means that the service has cancelled an operation, or will not tell this caller of it.
+var ErrForgotten = errors.New("the service no longer answers for the request")
+
+// RequestAdminCredential asks a cluster's service to sign a certificate request.
+func RequestAdminCredential(ctx context.Context, s *cloud.Session, cluster resource.ID, csr string) (saga.Ticket, error) {
+	return ticketOf(ctx, func(ctx context.Context) error {
+		body := hcp.HcpOpenShiftClusterAdminCredentialRequest{CertificateSigningRequest: &csr}
+		return only(client(s, hcp.NewHcpOpenShiftClustersClient).BeginRequestAdminCredential(ctx, groupOf(cluster), cluster.Name(), body, nil))
+	})
+}
+
+// RevokeCredentials asks a cluster's service to revoke every admin credential.
+func RevokeCredentials(ctx context.Context, s *cloud.Session, cluster resource.ID) (saga.Ticket, error) {
+	return ticketOf(ctx, func(ctx context.Context) error {
+		return only(client(s, hcp.NewHcpOpenShiftClustersClient).BeginRevokeCredentials(ctx, groupOf(cluster), cluster.Name(), nil))
+	})
+}
+
+func ticketOf(ctx context.Context, post func(context.Context) error) (saga.Ticket, error) {
+	var response *http.Response
+	if err := post(policy.WithCaptureResponse(ctx, &response)); err != nil {
+		return saga.Ticket{}, err
+	}
+	ticket := saga.Ticket{Result: response.Header.Get("Location")}
+	ticket.Handle = cmp.Or(response.Header.Get("Azure-AsyncOperation"), ticket.Result)
+	if after := cloud.RetryAfter(response.Header); after > 0 {
+		ticket.NotBefore = time.Now().Add(after)
+	}
+	return ticket, nil
+}
+
+// Finished returns nil once a ticket's operation has succeeded, and a Transient fault while it runs.
+func Finished(ctx context.Context, s *cloud.Session, ticket saga.Ticket) error {
+	state := driver.Poll{Running: true, Detail: "accepted", After: time.Until(ticket.NotBefore)}
+	var err error
+	if state.After <= 0 {
+		state, err = poll(ctx, s, ticket.Handle)
+	}
+	switch refusal := cloud.AsRefusal(err); {
+	case state.Lost, refusal.Has("Canceled"):
+		return ErrForgotten
+	case refusal != nil && refusal.Status == 0:
+		return driver.Fail("the service failed the request: "+refusal.Error(), "Try again.")
+	case state.Running:
+		return &driver.Fault{Class: driver.Transient, Message: "the service is at work: " + state.Detail, After: state.After}
+	}
+	return err
+}
+
+// AdminCredential collects the kubeconfig that RequestAdminCredential asked for. Its errors are those of Finished.
+func AdminCredential(ctx context.Context, s *cloud.Session, ticket saga.Ticket) (kubeconfig string, expires time.Time, err error) {
+	if err := Finished(ctx, s, ticket); err != nil {
+		return "", expires, err
+	}
+	if !atResourceManager(s, ticket.Result) {
+		return "", expires, ErrForgotten
+	}
+	response, err := send(ctx, s, http.MethodGet, ticket.Result)
+	if err != nil {
+		return "", expires, cmp.Or(ignoreAbsent(err), ErrForgotten)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode == http.StatusAccepted {
+		return "", expires, driver.Faultf(driver.Transient, "the credential is not ready yet")
+	}
+	var credential hcp.HcpOpenShiftClusterAdminCredential
+	if runtime.UnmarshalAsJSON(response, &credential) != nil || val(credential.Kubeconfig) == "" {
+		return "", expires, errors.New("the service's answer holds no kubeconfig")
+	}
+	return *credential.Kubeconfig, val(credential.ExpirationTimestamp), nil
+}
+
+// StoredValue reads a vault secret, and returns driver.ErrNotYet while it is absent.
+func StoredValue(ctx context.Context, s *cloud.Session, id resource.ID) (SecretValue, error) {
+	return driver.ReadOnce(ctx, "value of "+string(id), func() (SecretValue, error) {
+		state, value, err := SecretAt(s, id).Read(ctx)
+		if err == nil && state != driver.Ready {
+			err = fmt.Errorf("the vault's secret %s: %w", id.Name(), driver.ErrNotYet)
+		}
+		return value, err
+	})
+}

@@ -1,0 +1,194 @@
+package azure
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/jump"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// machineTag binds a pinned host key to the VM that presented it.
+const machineTag = saga.MarkPrefix + "machine"
+
+// PrivateHandlers returns the drivers that open the way to a private cluster.
+func PrivateHandlers(clouds *cloud.Azure, dialer jump.Dialer) []driver.Handler {
+	return []driver.Handler{
+		handle(newPrivateZones(clouds)),
+		handle(newZoneLinks(clouds)),
+		handle(newARecords(clouds)),
+		handle(newSecurityRules(clouds)),
+		handle(jumpKeys{vaultSecrets{clouds: clouds}}),
+		handle(newJumpLogins(clouds)),
+		handle(jumpHostKeys{vaultSecrets{clouds: clouds}, dialer}),
+	}
+}
+
+// MachineFacts is what it takes to sign in to a VM. ID is empty if there is no such VM.
+type MachineFacts struct{ ID, User, Location string }
+
+// ReadMachine reads a VM.
+func ReadMachine(ctx context.Context, s *cloud.Session, id resource.ID) (MachineFacts, error) {
+	live, err := fetch(ctx, s, id, getVirtualMachine)
+	p := val(val(live).Properties)
+	return MachineFacts{ID: val(p.VMID), User: val(val(p.OSProfile).AdminUsername), Location: val(val(live).Location)}, err
+}
+
+// PinnedHostKey reads the host key that was pinned for a machine, and returns driver.ErrNotYet if none was.
+func PinnedHostKey(ctx context.Context, s *cloud.Session, id resource.ID, machine string) (string, error) {
+	value, err := StoredValue(ctx, s, id)
+	if err == nil && value.Tag(machineTag) != machine {
+		err = fmt.Errorf("the host key of this jump box: %w", driver.ErrNotYet)
+	}
+	return value.Value, err
+}
+
+// store adds a version, first freeing the name of a soft-deleted secret.
+func (d vaultSecrets) store(ctx context.Context, run saga.Run, id resource.ID, state driver.State, value SecretValue, mark saga.Mark) error {
+	stored, err := d.at(ctx, run, id)
+	if err == nil && state == driver.Remnant {
+		err = stored.Vacate(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	value.ContentType = "text/plain"
+	return stored.Write(ctx, value, mark)
+}
+
+func (d vaultSecrets) discard(ctx context.Context, run saga.Run, id resource.ID, state driver.State) (*saga.Operation, error) {
+	return d.Remove(ctx, run, driver.Observation[resource.VaultSecret]{State: state, Have: resource.VaultSecret{ID: id}})
+}
+
+type jumpKeys struct{ vault vaultSecrets }
+
+func (d jumpKeys) Observe(ctx context.Context, run saga.Run, want resource.JumpKey) (driver.Observation[resource.JumpKey], error) {
+	seen, err := d.vault.Observe(ctx, run, resource.VaultSecret{ID: want.ID})
+	return driver.Observation[resource.JumpKey]{State: seen.State, Have: want, Mark: seen.Mark}, err
+}
+
+func (d jumpKeys) Put(ctx context.Context, run saga.Run, change driver.Change[resource.JumpKey]) (*saga.Operation, error) {
+	private, _, err := jump.NewKey()
+	if err != nil {
+		return nil, err
+	}
+	return nil, d.vault.store(ctx, run, change.Want.ID, change.Seen.State, SecretValue{Value: private}, change.Mark)
+}
+
+func (d jumpKeys) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.JumpKey]) (*saga.Operation, error) {
+	return d.vault.discard(ctx, run, seen.Have.ID, seen.State)
+}
+
+type jumpHostKeys struct {
+	vault  vaultSecrets
+	dialer jump.Dialer
+}
+
+func (d jumpHostKeys) Observe(ctx context.Context, run saga.Run, want resource.JumpHostKey) (driver.Observation[resource.JumpHostKey], error) {
+	stored, err := d.vault.at(ctx, run, want.ID)
+	if err != nil {
+		return driver.Observation[resource.JumpHostKey]{}, err
+	}
+	state, value, err := stored.Read(ctx)
+	want.Machine, want.HostKey = value.Tag(machineTag), value.Value
+	return driver.Observation[resource.JumpHostKey]{State: state, Have: want, Mark: stored.Mark(value)}, err
+}
+
+func (d jumpHostKeys) Put(ctx context.Context, run saga.Run, change driver.Change[resource.JumpHostKey]) (_ *saga.Operation, err error) {
+	want := change.Want
+	if !change.Restoring {
+		if want.HostKey, err = d.meet(ctx, run, want); err != nil {
+			return nil, err
+		}
+	}
+	value := SecretValue{Value: want.HostKey, Tags: tags{machineTag: &want.Machine}}
+	return nil, d.vault.store(ctx, run, want.ID, change.Seen.State, value, change.Mark)
+}
+
+func (d jumpHostKeys) meet(ctx context.Context, run saga.Run, want resource.JumpHostKey) (string, error) {
+	s, err := d.vault.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return "", err
+	}
+	key, err := StoredValue(ctx, s, want.Key)
+	if err != nil {
+		return "", err
+	}
+	hostKey, err := d.dialer.HostKey(ctx, jump.Route{Address: want.Address, User: want.User, Key: key.Value})
+	if err != nil {
+		// A new machine takes a while to listen, and to learn the key.
+		return "", &driver.Fault{Class: driver.Transient, Message: err.Error(),
+			Cure: "See that the jump box runs, and that the workers' SLIPWAY_SOURCE_PREFIXES names the addresses that they connect from."}
+	}
+	return hostKey, nil
+}
+
+func (d jumpHostKeys) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.JumpHostKey]) (*saga.Operation, error) {
+	return d.vault.discard(ctx, run, seen.Have.ID, seen.State)
+}
+
+type jumpLogins struct {
+	managed[resource.JumpLogin, armcompute.VirtualMachineExtension]
+}
+
+func newJumpLogins(clouds *cloud.Azure) jumpLogins {
+	return jumpLogins{managed[resource.JumpLogin, armcompute.VirtualMachineExtension]{
+		clouds: clouds, armType: resource.VirtualMachineType + "/extensions",
+		get: getExtension, read: readJumpLogin, put: putJumpLogin, delete: deleteExtension,
+	}}
+}
+
+func (d jumpLogins) Resolve(ctx context.Context, run saga.Run, want resource.JumpLogin) (resource.JumpLogin, error) {
+	s, err := d.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return want, err
+	}
+	public, err := publicJumpKey(ctx, s, want.Key)
+	want.Fingerprint = api.Fingerprint([]byte(public))
+	return want, err
+}
+
+func publicJumpKey(ctx context.Context, s *cloud.Session, id resource.ID) (string, error) {
+	private, err := StoredValue(ctx, s, id)
+	if err != nil {
+		return "", err
+	}
+	return jump.PublicKey(private.Value)
+}
+
+func getExtension(ctx context.Context, s *cloud.Session, id resource.ID) (armcompute.VirtualMachineExtension, error) {
+	response, err := client(s, armcompute.NewVirtualMachineExtensionsClient).Get(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil)
+	return response.VirtualMachineExtension, err
+}
+
+func readJumpLogin(want resource.JumpLogin, live armcompute.VirtualMachineExtension) view[resource.JumpLogin] {
+	p := val(live.Properties)
+	want.Tracked, want.Fingerprint = envelope(want.Tracked, live.Location, live.Tags), val(p.ForceUpdateTag)
+	return view[resource.JumpLogin]{have: want, state: val(p.ProvisioningState), tags: live.Tags}
+}
+
+// putJumpLogin uses Azure's VMAccess extension, which adds a key and keeps those that are there.
+func putJumpLogin(ctx context.Context, s *cloud.Session, e edit[resource.JumpLogin, armcompute.VirtualMachineExtension]) error {
+	want := e.want
+	public, err := publicJumpKey(ctx, s, want.Key)
+	if err != nil {
+		return err
+	}
+	body := armcompute.VirtualMachineExtension{Location: &want.Location, Tags: e.tags, Properties: &armcompute.VirtualMachineExtensionProperties{
+		Publisher: new("Microsoft.OSTCExtensions"), Type: new("VMAccessForLinux"), TypeHandlerVersion: new("1.5"), AutoUpgradeMinorVersion: new(true),
+		// The settings cannot be read back, so this tag says which key they held.
+		ForceUpdateTag:    &want.Fingerprint,
+		ProtectedSettings: map[string]string{"username": want.User, "ssh_key": public + " slipway-workers"},
+	}}
+	return only(client(s, armcompute.NewVirtualMachineExtensionsClient).BeginCreateOrUpdate(ctx, groupOf(want.ID), want.ID.Parent().Name(), want.ID.Name(), body, nil))
+}
+
+func deleteExtension(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armcompute.NewVirtualMachineExtensionsClient).BeginDelete(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil))
+}

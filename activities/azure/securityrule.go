@@ -1,0 +1,57 @@
+package azure
+
+import (
+	"context"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v8"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/resource"
+)
+
+func newSecurityRules(clouds *cloud.Azure) managed[resource.SecurityRule, armnetwork.SecurityRule] {
+	return managed[resource.SecurityRule, armnetwork.SecurityRule]{
+		clouds: clouds, armType: resource.SecurityGroupType, list: listSecurityRules,
+		get: getSecurityRule, read: readSecurityRule, put: putSecurityRule, delete: deleteSecurityRule,
+	}
+}
+
+func listSecurityRules(ctx context.Context, s *cloud.Session, group resource.ID) ([]resource.ID, error) {
+	live, err := fetch(ctx, s, group, getSecurityGroup)
+	var ids []resource.ID
+	for _, rule := range val(val(live).Properties).SecurityRules {
+		if id := group.Child("securityRules", val(rule.Name)); tags(live.Tags).mark(id) != nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+func getSecurityRule(ctx context.Context, s *cloud.Session, id resource.ID) (armnetwork.SecurityRule, error) {
+	response, err := client(s, armnetwork.NewSecurityRulesClient).Get(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil)
+	return response.SecurityRule, err
+}
+
+func readSecurityRule(want resource.SecurityRule, live armnetwork.SecurityRule) view[resource.SecurityRule] {
+	p := val(live.Properties)
+	return view[resource.SecurityRule]{state: text(p.ProvisioningState), have: resource.SecurityRule{Nested: want.Nested, InboundRule: resource.InboundRule{
+		Priority: val(p.Priority), Access: text(p.Access), Protocol: text(p.Protocol), Port: val(p.DestinationPortRange),
+		Sources: oneOrMany(p.SourceAddressPrefix, p.SourceAddressPrefixes),
+	}}}
+}
+
+func putSecurityRule(ctx context.Context, s *cloud.Session, e edit[resource.SecurityRule, armnetwork.SecurityRule]) error {
+	want := e.want
+	body := armnetwork.SecurityRule{Properties: &armnetwork.SecurityRulePropertiesFormat{
+		Priority: &want.Priority, Direction: new(armnetwork.SecurityRuleDirectionInbound),
+		Access: opt[armnetwork.SecurityRuleAccess](want.Access), Protocol: opt[armnetwork.SecurityRuleProtocol](want.Protocol),
+		SourceAddressPrefixes: to.SliceOfPtrs(want.Sources...), SourcePortRange: new("*"),
+		DestinationAddressPrefix: new("*"), DestinationPortRange: &want.Port,
+	}}
+	return only(client(s, armnetwork.NewSecurityRulesClient).BeginCreateOrUpdate(ctx, groupOf(want.ID), want.ID.Parent().Name(), want.ID.Name(), body, nil))
+}
+
+func deleteSecurityRule(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, armnetwork.NewSecurityRulesClient).BeginDelete(ctx, groupOf(id), id.Parent().Name(), id.Name(), nil))
+}

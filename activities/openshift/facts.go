@@ -1,0 +1,58 @@
+package openshift
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+
+	"github.com/slipway/slipway/internal/resource"
+)
+
+// Has reports whether an object exists.
+func (c *Cluster) Has(ctx context.Context, ref resource.ObjectRef) (bool, error) {
+	live, err := c.get(ctx, ref)
+	return live != nil, err
+}
+
+// Holds reports whether a Secret's key has a value.
+func (c *Cluster) Holds(ctx context.Context, ref resource.ObjectRef, key, value string) (bool, error) {
+	live, err := c.get(ctx, ref)
+	return textAt(live, "data", key) == base64.StdEncoding.EncodeToString([]byte(value)), err
+}
+
+// Subjects lists the names that a role binding holds.
+func (c *Cluster) Subjects(ctx context.Context, binding resource.ObjectRef) (names []string, err error) {
+	live, err := c.get(ctx, binding)
+	for _, subject := range itemsAt(live, "subjects") {
+		names = append(names, textAt(subject, "name"))
+	}
+	return names, err
+}
+
+// RouterAddress is the default router's IP, which is empty if it has none.
+func (c *Cluster) RouterAddress(ctx context.Context) (string, error) {
+	live, err := c.get(ctx, resource.ObjectRef{APIVersion: "v1", Kind: "Service", Namespace: "openshift-ingress", Name: "router-default"})
+	for _, ingress := range itemsAt(live, "status", "loadBalancer", "ingress") {
+		return textAt(ingress, "ip"), nil
+	}
+	return "", err
+}
+
+// InSync is what Sync says of an Application that needs no attention.
+const InSync = "Synced, Healthy"
+
+// Sync says how an Argo CD Application stands. It is empty if there is none.
+func (c *Cluster) Sync(ctx context.Context, application resource.ObjectRef) (string, error) {
+	live, err := c.get(ctx, application)
+	if live == nil {
+		return "", err
+	}
+	state := cmp.Or(textAt(live, "status", "sync", "status"), "not compared yet")
+	if health := textAt(live, "status", "health", "status"); health != "" {
+		state += ", " + health
+	}
+	if problems := itemsAt(live, "status", "conditions"); len(problems) > 0 && state != InSync {
+		state = withMessage(state, textAt(problems[0], "message"))
+	}
+	return state, nil
+}

@@ -1,0 +1,143 @@
+package openshift
+
+import (
+	"cmp"
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type objects struct{ contents }
+
+func markKey(ref resource.ObjectRef) string { return saga.MarkKey(ref.Address()) }
+
+func markOf(ref resource.ObjectRef, live *unstructured.Unstructured) *saga.Mark {
+	return saga.ParseMark(textAt(live, "metadata", "annotations", markKey(ref)))
+}
+
+func (d objects) find(ctx context.Context, run saga.Run, ref resource.ObjectRef) (*Cluster, *unstructured.Unstructured, error) {
+	cluster, err := d.clusters.Of(run)
+	if err != nil {
+		return nil, nil, err
+	}
+	live, err := cluster.get(ctx, ref)
+	if live != nil || err != nil || ref.Kind != "OperatorGroup" {
+		return cluster, live, err
+	}
+	// A second group would stop every operator in the namespace, so one of any name serves.
+	groups, err := cluster.list(ctx, ref)
+	if len(groups) == 0 {
+		return cluster, nil, err
+	}
+	return cluster, &groups[0], nil
+}
+
+func (d objects) Resolve(ctx context.Context, run saga.Run, want resource.Object) (_ resource.Object, err error) {
+	want.Content, err = d.resolve(ctx, run, want.Content)
+	return want, err
+}
+
+func (d objects) Observe(ctx context.Context, run saga.Run, want resource.Object) (driver.Observation[resource.Object], error) {
+	seen := driver.Observation[resource.Object]{Have: want}
+	_, live, err := d.find(ctx, run, want.Ref)
+	if live == nil {
+		return seen, err
+	}
+	seen.State, seen.Mark = driver.Ready, markOf(want.Ref, live)
+	if live.GetDeletionTimestamp() != nil {
+		seen.State, seen.Detail = driver.Deleting, "it is being deleted"
+	}
+	seen.Have.Content, err = d.read(want.Content, live)
+	return seen, err
+}
+
+func (d objects) Put(ctx context.Context, run saga.Run, change driver.Change[resource.Object]) (*saga.Operation, error) {
+	ref := change.Want.Ref
+	cluster, live, err := d.find(ctx, run, ref)
+	if err != nil {
+		return nil, err
+	}
+	body, err := d.body(change.Want.Content, false)
+	if err != nil {
+		return nil, err
+	}
+	if err := unstructured.SetNestedField(body, change.Mark.Value(), "metadata", "annotations", markKey(ref)); err != nil {
+		return nil, err
+	}
+	object := &unstructured.Unstructured{Object: body}
+	object.SetAPIVersion(ref.APIVersion)
+	object.SetKind(ref.Kind)
+	object.SetNamespace(ref.Namespace)
+	object.SetName(ref.Name)
+	if live != nil {
+		if !run.Owns(markOf(ref, live)) {
+			return nil, driver.Faultf(driver.Transient, "%s has just appeared", ref)
+		}
+		object.SetName(live.GetName())
+	}
+	// The object is this cluster's, so Slipway's fields win over whoever changed them.
+	_, err = cluster.at(ref).Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	return nil, discreet(ref, err)
+}
+
+func (d objects) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.Object]) (*saga.Operation, error) {
+	cluster, live, err := d.find(ctx, run, seen.Have.Ref)
+	if live == nil {
+		return nil, err
+	}
+	if seen.Have.Ref.Kind == "Subscription" {
+		return nil, cluster.uninstall(ctx, live, seen.Have.Operands)
+	}
+	return nil, cluster.remove(ctx, live)
+}
+
+// uninstall removes an operator, which deleting its Subscription alone would leave running.
+func (c *Cluster) uninstall(ctx context.Context, subscription *unstructured.Unstructured, operands []resource.ObjectRef) error {
+	for _, ref := range operands {
+		live, err := c.get(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if live == nil || live.GetCreationTimestamp().Time.Before(subscription.GetCreationTimestamp().Time) {
+			continue // an older one is not this installation's
+		}
+		if err := c.remove(ctx, live); err != nil {
+			return err
+		}
+		if live, err = c.get(ctx, ref); live != nil || err != nil {
+			return cmp.Or[error](err, driver.Faultf(driver.Transient, "the operator is still removing %s", ref))
+		}
+	}
+	removeCSV := func() error {
+		csv, err := c.csvOf(ctx, subscription, "currentCSV")
+		if csv == nil {
+			return err
+		}
+		return c.remove(ctx, csv)
+	}
+	// Before, since only the Subscription names it; and after, since OLM may have put it back meanwhile.
+	if err := removeCSV(); err != nil {
+		return err
+	}
+	if err := c.remove(ctx, subscription); err != nil {
+		return err
+	}
+	return removeCSV()
+}
+
+func (d objects) SetMark(ctx context.Context, run saga.Run, seen driver.Observation[resource.Object], mark *saga.Mark) error {
+	cluster, live, err := d.find(ctx, run, seen.Have.Ref)
+	if live == nil {
+		return err
+	}
+	var value *string
+	if mark != nil {
+		value = new(mark.Value())
+	}
+	return cluster.annotate(ctx, refOf(live), markKey(seen.Have.Ref), value)
+}

@@ -1,0 +1,108 @@
+package blueprint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Objects in a cluster that other parts refer to.
+var (
+	ConsoleClientSecret = resource.ObjectRef{APIVersion: "v1", Kind: "Secret", Namespace: "openshift-config", Name: "entra-console-openshift-console"}
+	ConsoleOperator     = resource.ObjectRef{APIVersion: "config.openshift.io/v1", Kind: "ClusterOperator", Name: "console"}
+	UserBinding         = resource.ObjectRef{APIVersion: rbacGroup + "/v1", Kind: "ClusterRoleBinding", Name: "entra-cluster-admin"}
+	GroupBinding        = resource.ObjectRef{APIVersion: rbacGroup + "/v1", Kind: "ClusterRoleBinding", Name: "entra-cluster-admin-group"}
+)
+
+const (
+	// ConsoleSecretKey is the key of ConsoleClientSecret that the console reads.
+	ConsoleSecretKey = "clientSecret"
+	argoSecretKey    = "oidc.entra.clientSecret"
+	rbacGroup        = "rbac.authorization.k8s.io"
+)
+
+const argoOIDC = `name: Microsoft Entra ID
+issuer: %s
+clientID: %s
+clientSecret: $` + argoSecretKey + `
+requestedScopes:
+  - openid
+  - profile
+  - email
+requestedIDTokenClaims:
+  groups:
+    essential: false
+`
+
+// ConsoleLogin is the blueprint of what a cluster needs inside it for people to sign in through Entra.
+type ConsoleLogin struct {
+	// App has no ClientID if it is made in the same run.
+	App    resource.AppRef
+	Issuer string
+	// Password is the vault secret that holds the app's.
+	Password resource.ID
+	// Users and Groups become administrators.
+	Users, Groups []string
+	Timeout       time.Duration
+}
+
+// Secret is the console's copy of the password.
+func (l ConsoleLogin) Secret() resource.Object {
+	return resource.Object{Content: resource.Content{Ref: ConsoleClientSecret, DataFrom: map[string]resource.ID{ConsoleSecretKey: l.Password}}}
+}
+
+// Console is the wait for a console that lets people in.
+func (l ConsoleLogin) Console(after ...resource.ID) resource.Condition {
+	needs := []string{ConsoleClientSecret.Address()}
+	for _, id := range after {
+		needs = append(needs, string(id))
+	}
+	return resource.Condition{Ref: ConsoleOperator, Until: resource.Healthy, Needs: needs, Timeout: l.Timeout}
+}
+
+// Bindings make the users and the groups cluster administrators.
+func (l ConsoleLogin) Bindings() (resources []saga.Resource) {
+	bind := func(ref resource.ObjectRef, kind string, names []string) {
+		var subjects []map[string]string
+		for _, name := range names {
+			subjects = append(subjects, map[string]string{"apiGroup": rbacGroup, "kind": kind, "name": name})
+		}
+		fields := resource.Fields{}
+		fields.Set("roleRef", map[string]string{"apiGroup": rbacGroup, "kind": "ClusterRole", "name": "cluster-admin"})
+		if fields.Set("subjects", subjects); len(subjects) > 0 {
+			resources = append(resources, resource.Object{Content: resource.Content{Ref: ref, Fields: fields}})
+		}
+	}
+	bind(UserBinding, "User", l.Users)
+	bind(GroupBinding, "Group", l.Groups)
+	return resources
+}
+
+// Argo turns Argo CD from OpenShift's own login, which such a cluster lacks, to Entra.
+func (l ConsoleLogin) Argo(after ...saga.Resource) []saga.Resource {
+	secret := resource.Patch{Content: resource.Content{
+		Ref:      resource.ObjectRef{APIVersion: "v1", Kind: "Secret", Namespace: gitOpsNamespace, Name: "argocd-secret"},
+		DataFrom: map[string]resource.ID{argoSecretKey: l.Password}, Needs: addressesOf(after...), Timeout: l.Timeout,
+	}}
+	config := resource.Patch{Restart: &argoServer, Content: resource.Content{
+		Ref: ArgoCD, Fields: resource.Fields{}, Needs: addressesOf(secret), Timeout: l.Timeout,
+	}}
+	if l.App.ClientID == "" {
+		config.App = &l.App
+	}
+	config.Fields.Set("spec/sso", nil)
+	config.Fields.Set("spec/oidcConfig", fmt.Sprintf(argoOIDC, l.Issuer, cmp.Or(l.App.ClientID, resource.ClientIDOfApp)))
+	config.Fields.Set("spec/rbac/defaultPolicy", "role:readonly")
+	config.Fields.Set("spec/rbac/scopes", "[email]")
+	if len(l.Groups) > 0 {
+		config.Fields.Set("spec/rbac/scopes", "[email, groups]")
+	}
+	for _, name := range slices.Concat(l.Users, l.Groups) {
+		config.Lines = map[string][]string{"spec/rbac/policy": append(config.Lines["spec/rbac/policy"], "g, "+name+", role:admin")}
+	}
+	return []saga.Resource{secret, config}
+}

@@ -1,0 +1,149 @@
+// Package jump reaches a private network through an SSH jump box, with no program but the worker.
+package jump
+
+import (
+	"bytes"
+	"context"
+	"crypto/ed25519"
+	"crypto/tls"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// connectTimeout bounds each of the connection, the proxy's answer and the SSH handshake.
+const connectTimeout = 10 * time.Second
+
+// Errors that time does not cure.
+var (
+	ErrHostKey = errors.New("the jump box's host key is not the one that was pinned")
+	ErrLogin   = errors.New("the jump box refuses the workers' key")
+)
+
+// Route is a jump box, and the one address behind it that is wanted. It holds a private key, so it travels sealed.
+type Route struct {
+	// Address and Target are host:port.
+	Address string `json:"address"`
+	Target  string `json:"target"`
+	User    string `json:"user"`
+	// Key is in OpenSSH's PEM; HostKey is in the form of authorized_keys.
+	Key     string `json:"key"`
+	HostKey string `json:"host_key"`
+}
+
+// Dialer connects as the worker's HTTPS calls do.
+type Dialer struct {
+	// Proxy names the CONNECT proxy for a request, or nil, as http.Transport's does.
+	Proxy func(*http.Request) (*url.URL, error)
+	// TLS is for a proxy that speaks HTTPS.
+	TLS *tls.Config
+}
+
+// NewKey returns an ed25519 key pair, in the forms of Route.Key and Route.HostKey.
+func NewKey() (private, public string, err error) {
+	_, key, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return "", "", err
+	}
+	block, err := ssh.MarshalPrivateKey(key, "")
+	if err != nil {
+		return "", "", err
+	}
+	private = string(pem.EncodeToMemory(block))
+	public, err = PublicKey(private)
+	return private, public, err
+}
+
+// PublicKey derives a private key's public half.
+func PublicKey(private string) (string, error) {
+	signer, err := ssh.ParsePrivateKey([]byte(private))
+	if err != nil {
+		return "", fmt.Errorf("the workers' SSH key is damaged: %w", err)
+	}
+	return authorized(signer.PublicKey()), nil
+}
+
+func authorized(key ssh.PublicKey) string {
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
+}
+
+// HostKey returns the key that the jump box presents, once it has accepted the route's own.
+func (d Dialer) HostKey(ctx context.Context, route Route) (hostKey string, err error) {
+	client, err := d.login(ctx, route, &ssh.ClientConfig{HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+		hostKey = authorized(key)
+		return nil
+	}})
+	if err != nil {
+		return "", err
+	}
+	_ = client.Close() // the key is known, however the connection ends
+	return hostKey, nil
+}
+
+// Dial connects to the route's target. The SSH connection ends with the one that it carries.
+func (d Dialer) Dial(ctx context.Context, route Route) (net.Conn, error) {
+	pinned, _, _, _, err := ssh.ParseAuthorizedKey([]byte(route.HostKey))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrHostKey, err)
+	}
+	config := &ssh.ClientConfig{HostKeyAlgorithms: []string{pinned.Type()}, HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+		if !bytes.Equal(key.Marshal(), pinned.Marshal()) {
+			return fmt.Errorf("%w: it presents %s", ErrHostKey, ssh.FingerprintSHA256(key))
+		}
+		return nil
+	}}
+	if pinned.Type() == ssh.KeyAlgoRSA {
+		config.HostKeyAlgorithms = []string{ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256}
+	}
+	client, err := d.login(ctx, route, config)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	conn, err := client.DialContext(ctx, "tcp", route.Target)
+	if err != nil {
+		_ = client.Close()
+		return nil, &net.OpError{Op: "dial " + route.Target + " from the jump box", Err: err}
+	}
+	return carried{conn, client}, nil
+}
+
+type carried struct {
+	net.Conn
+	client *ssh.Client
+}
+
+func (c carried) Close() error { return c.client.Close() }
+
+func (d Dialer) login(ctx context.Context, route Route, config *ssh.ClientConfig) (*ssh.Client, error) {
+	signer, err := ssh.ParsePrivateKey([]byte(route.Key))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrLogin, err)
+	}
+	unreachable := func(err error) error { return &net.OpError{Op: "reach the jump box at " + route.Address, Err: err} }
+	conn, err := d.connect(ctx, route.Address)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	config.User, config.Auth = route.User, []ssh.AuthMethod{ssh.PublicKeys(signer)}
+	timeout := time.AfterFunc(connectTimeout, func() { _ = conn.Close() })
+	defer timeout.Stop()
+	session, channels, requests, err := ssh.NewClientConn(conn, route.Address, config)
+	switch {
+	case err == nil:
+		return ssh.NewClient(session, channels, requests), nil
+	case errors.Is(err, ErrHostKey):
+		return nil, err
+	case strings.Contains(err.Error(), "unable to authenticate"): // the library has no type for it
+		return nil, ErrLogin
+	}
+	return nil, unreachable(err)
+}

@@ -1,0 +1,66 @@
+package arohcp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/blueprint"
+	"github.com/slipway/slipway/internal/kinds/azurekind"
+	"github.com/slipway/slipway/internal/resource"
+)
+
+// commandPermissions lists what the commands beyond apply need. Those that read the vault also need its data role, which apply grants.
+func commandPermissions(b blueprint.AROHCP, base api.Permissions) []api.CommandPermissions {
+	of := func(command string) api.CommandPermissions {
+		return base.Commands[slices.IndexFunc(base.Commands, func(c api.CommandPermissions) bool { return c.Command == command })]
+	}
+	writes := func(armTypes ...string) (actions []string) {
+		for _, armType := range armTypes {
+			actions = append(actions, armType+"/read", armType+"/write", armType+"/delete")
+		}
+		return append(actions, "Microsoft.Resources/tags/write")
+	}
+	const zone = resource.PrivateZoneType
+	var (
+		reads, apply = of("plan").Role.Actions, of("apply")
+		credential   = []string{resource.HCPClusterType + "/requestAdminCredential/action"}
+		visit        = slices.Concat(reads, credential)
+		dns, graph   []string
+	)
+	if b.Spec.APIVisibility == private || b.Spec.IngressVisibility == private {
+		dns = append(writes(zone, zone+"/virtualNetworkLinks", zone+"/A"), resource.VirtualNetworkType+"/join/action", "Microsoft.Network/loadBalancers/read")
+		visit = append(visit, zone+"/A/read")
+	}
+	enter := slices.Clone(visit)
+	if b.Spec.APIVisibility == private {
+		enter = append(enter, writes(resource.SecurityGroupType+"/securityRules", resource.VirtualMachineType+"/extensions")...)
+	}
+	login := slices.Clone(enter)
+	if !*b.Spec.EnableExternalAuth {
+		login, graph = append(login, writes(resource.HCPClusterType+"/externalAuths")...), []string{"Application.ReadWrite.OwnedBy"}
+	}
+	command := func(name string, graph []string, actions ...[]string) api.CommandPermissions {
+		return azurekind.Command(b.Target, name, graph, actions...)
+	}
+	commands := []api.CommandPermissions{
+		command("up", slices.Concat(apply.Graph, graph), apply.Role.Actions, login, dns),
+		command("kubeconfig", nil, reads, credential),
+		command("revoke-credentials", nil, reads, []string{resource.HCPClusterType + "/revokeCredentials/action"}),
+		command("external-auth", graph, login),
+		command("console-secret", nil, enter),
+		command("bootstrap", nil, enter),
+		command("nodepool", nil, reads, writes(resource.HCPClusterType+"/nodePools")),
+		command("doctor", nil, visit),
+	}
+	if dns != nil {
+		commands = append(commands, command("private-dns", nil, visit, dns))
+		// Destroy also removes the zone.
+		destroy := of("destroy")
+		base.Commands[slices.IndexFunc(base.Commands, func(c api.CommandPermissions) bool { return c.Command == "destroy" })] = command("destroy", destroy.Graph, destroy.Role.Actions,
+			slices.DeleteFunc(slices.Concat(dns, enter), func(action string) bool {
+				return !strings.HasSuffix(action, "/read") && !strings.HasSuffix(action, "/delete")
+			}))
+	}
+	return append(base.Commands, commands...)
+}

@@ -1,0 +1,67 @@
+package arohcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Followers implements access.Issuer. The console needs its name to resolve before it can be healthy.
+func (Kind) Followers(request saga.Request) []saga.Name {
+	followers := []saga.Name{saga.ExternalAuth, saga.Bootstrap}
+	if s := draft(request).Spec; s.APIVisibility == private || s.IngressVisibility == private {
+		return slices.Insert(followers, 0, saga.PrivateDNS)
+	}
+	return followers
+}
+
+// built is existing for the commands that need the cluster to have an API.
+func (k Kind) built(ctx context.Context, request saga.Request) (*site, error) {
+	s, err := k.existing(ctx, request)
+	if err == nil && (s.cluster.APIURL == "" || strings.EqualFold(s.cluster.State, "Deleting")) {
+		return nil, &api.Error{Type: api.Refused, Message: fmt.Sprintf("the cluster has no API: it is %s; `slipway apply` finishes or repairs it", s.cluster.State)}
+	}
+	return s, err
+}
+
+// RequestCredential implements access.Issuer.
+func (k Kind) RequestCredential(ctx context.Context, request saga.Request, csr string) (saga.Ticket, error) {
+	s, err := k.built(ctx, request)
+	if err != nil {
+		return saga.Ticket{}, err
+	}
+	return azure.RequestAdminCredential(ctx, s.session, s.Cluster(), csr)
+}
+
+// CollectCredential implements access.Issuer.
+func (k Kind) CollectCredential(ctx context.Context, request saga.Request, ticket saga.Ticket) (string, time.Time, error) {
+	s, err := k.Clouds.Session(ctx, request.Run.Target)
+	if err != nil {
+		return "", time.Time{}, err
+	}
+	return azure.AdminCredential(ctx, s, ticket)
+}
+
+// Revoke implements access.Revoker.
+func (k Kind) Revoke(ctx context.Context, request saga.Request) (saga.Ticket, error) {
+	s, err := k.built(ctx, request)
+	if err != nil {
+		return saga.Ticket{}, err
+	}
+	return azure.RevokeCredentials(ctx, s.session, s.Cluster())
+}
+
+// Revoked implements access.Revoker.
+func (k Kind) Revoked(ctx context.Context, request saga.Request, ticket saga.Ticket) error {
+	s, err := k.Clouds.Session(ctx, request.Run.Target)
+	if err != nil {
+		return err
+	}
+	return azure.Finished(ctx, s, ticket)
+}

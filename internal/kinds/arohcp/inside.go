@@ -1,0 +1,179 @@
+package arohcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/activities/openshift"
+	"github.com/slipway/slipway/internal/access"
+	"github.com/slipway/slipway/internal/blueprint"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// inside is a site, with a connection to its API.
+type inside struct {
+	*site
+	api *openshift.Cluster
+}
+
+func (k Kind) enter(ctx context.Context, request saga.Request) (inside, error) {
+	s, err := k.built(ctx, request)
+	if err != nil {
+		return inside{}, err
+	}
+	cluster, err := k.Clusters.Of(request.Run)
+	return inside{s, cluster}, err
+}
+
+// stores reports whether the vault has a secret.
+func (s *site) stores(ctx context.Context, id resource.ID) (bool, error) {
+	_, err := azure.StoredValue(ctx, s.session, id)
+	if errors.Is(err, driver.ErrNotYet) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// login decides who is bound. Only a profile that names its admins takes others' bindings away.
+func (in inside) login(ctx context.Context) (blueprint.ConsoleLogin, error) {
+	login := blueprint.ConsoleLogin{
+		App: in.App, Issuer: in.Issuer, Password: in.ConsoleSecret(), Timeout: blueprint.Bootstrap{GitOps: in.Spec.GitOps}.Timeout(),
+	}
+	users, errUsers := in.api.Subjects(ctx, blueprint.UserBinding)
+	groups, errGroups := in.api.Subjects(ctx, blueprint.GroupBinding)
+	caller, errCaller := in.session.Caller(ctx)
+	switch {
+	case *in.Spec.SkipRBACUser:
+	case in.Spec.AdminUser != "":
+		users = []string{in.Spec.AdminUser}
+	case caller.Person() && !slices.Contains(users, caller.UserName):
+		users = append(users, caller.UserName)
+	}
+	if in.Spec.AdminGroupID != "" {
+		groups = []string{in.Spec.AdminGroupID}
+	}
+	login.Users, login.Groups = users, groups
+	return login, cmp.Or(errUsers, errGroups, errCaller)
+}
+
+func (k Kind) surveyExternalAuth(ctx context.Context, request saga.Request, scope saga.Scope) (survey planner.Survey, err error) {
+	named := func(ref resource.ObjectRef) saga.Resource {
+		return resource.Object{Content: resource.Content{Ref: ref}}
+	}
+	switch {
+	case request.Mode == saga.Release:
+		survey.Candidates = []saga.Resource{named(blueprint.ConsoleClientSecret), named(blueprint.UserBinding), named(blueprint.GroupBinding)}
+		return survey, nil
+	case scope.Remove:
+		s, err := k.existing(ctx, request)
+		if err != nil {
+			return survey, err
+		}
+		// As candidates they go only if this saga made them: those of apply stay.
+		if survey.Candidates = s.Login(); request.Run.Access != "" {
+			survey.Unwanted = []saga.Resource{named(blueprint.ConsoleClientSecret)}
+		}
+		return survey, nil
+	}
+
+	in, err := k.enter(ctx, request)
+	if err != nil {
+		return survey, err
+	}
+	login, err := in.login(ctx)
+	if err != nil {
+		return survey, err
+	}
+	survey.Wanted = []saga.Resource{login.Secret()}
+	if !*in.Spec.EnableExternalAuth && request.Run.Saga == saga.ExternalAuth {
+		survey.Wanted, login.App.ClientID = append(in.Login(), survey.Wanted...), ""
+	} else if stored, err := in.stores(ctx, login.Password); err != nil {
+		return survey, err
+	} else if (!stored || in.App.ClientID == "") && request.Mode == saga.Converge {
+		survey.Refuse("enable_external_auth", "the cluster has no Entra app with a password in its vault",
+			"Run `slipway apply` first or, if the key is false, `slipway external-auth`.")
+	}
+	if request.Run.Saga == saga.ConsoleSecret {
+		return survey, nil
+	}
+
+	survey.Wanted = append(survey.Wanted, login.Bindings()...)
+	if len(login.Users)+len(login.Groups) == 0 && request.Mode == saga.Converge {
+		survey.Warn("admin_user", "nobody is bound to cluster-admin, so whoever signs in can do nothing", "Set admin_user or admin_group_id in the profile.")
+	}
+	if in.cluster.IngressVisibility != "Disabled" {
+		survey.Wanted = append(survey.Wanted, login.Console(in.ExternalAuth()))
+	}
+	hasArgo, err := in.api.Has(ctx, blueprint.ArgoCD)
+	if hasArgo {
+		survey.Wanted = append(survey.Wanted, login.Argo()...)
+	}
+	return survey, err
+}
+
+const getPullSecret = "Download it from console.redhat.com, and name its file in pull_secret_path or PULL_SECRET_PATH."
+
+func (k Kind) surveyBootstrap(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
+	b := blueprint.Bootstrap{GitOps: draft(request).Spec.GitOps, Target: request.Run.Target, Hosted: &blueprint.Hosted{}}
+	if request.Mode == saga.Release {
+		return access.SurveyBootstrap(request, b), nil
+	}
+	in, err := k.enter(ctx, request)
+	if err != nil {
+		return survey, err
+	}
+	stored, errStored := in.stores(ctx, in.PullSecret())
+	clientID, errClientID := azure.IdentityClientID(ctx, in.session, in.Identity(blueprint.ESOIdentity))
+	inCluster, errInCluster := in.api.Has(ctx, blueprint.AdditionalPullSecret)
+	hasLogin, errHasLogin := in.api.Has(ctx, blueprint.ConsoleClientSecret)
+	login, errLogin := in.login(ctx)
+	if err := cmp.Or(errStored, errClientID, errInCluster, errHasLogin, errLogin); err != nil {
+		return survey, err
+	}
+	value := in.Spec.PullSecret
+	b.Hosted = &blueprint.Hosted{
+		VaultURI: azure.VaultURL(in.session, in.Vault()), ESOClientID: clientID, PullSecret: in.PullSecret(), Stored: stored || value != "", Value: value,
+	}
+	survey = access.SurveyBootstrap(request, b)
+
+	switch {
+	case request.Mode == saga.Adopt:
+	case value != "":
+		// Or External Secrets would put the vault's older value back within the hour.
+		survey.Wanted = append(survey.Wanted, resource.VaultSecret{ID: in.PullSecret(), ContentType: "application/json", Value: value, Fingerprint: value.Fingerprint()})
+	case !stored && inCluster:
+		survey.Warn("pull_secret_path", "the vault holds no pull secret, so the cluster's own is not kept in step with it", getPullSecret)
+	case !stored:
+		survey.Refuse("pull_secret_path", "bootstrap needs a pull secret, and neither the vault nor the cluster has one", getPullSecret)
+	}
+	if clientID == "" && request.Mode == saga.Converge {
+		survey.Refuse(in.Identity(blueprint.ESOIdentity).Name(), "this identity, with which External Secrets reads the vault, is missing", "Run `slipway apply` first.")
+	}
+	if hasLogin && in.App.ClientID != "" {
+		survey.Wanted = append(survey.Wanted, login.Argo(b.ArgoReady())...)
+	}
+	return survey, nil
+}
+
+// checkFollowers finds, before apply's first write, what would stop `up` forty minutes later.
+func (k Kind) checkFollowers(ctx context.Context, s *site) (verdict planner.Verdict) {
+	if k.Clusters.Keys.PublicKey() == "" {
+		verdict.Refusals = slices.Clone(access.ErrNoKey.Findings)
+	}
+	if s.Spec.PullSecret == "" && s.Spec.PullSecretPath == "" && s.cluster.APIURL == "" {
+		// A vault that cannot be read is left to bootstrap.
+		if stored, err := s.stores(ctx, s.PullSecret()); !stored && err == nil {
+			verdict.Refuse("pull_secret_path", "bootstrap needs a pull secret, and none was given", getPullSecret)
+		}
+	}
+	if s.Spec.APIVisibility == private && !*s.Spec.EnableJumpbox {
+		verdict.Warn("enable_jumpbox", "the API is private and there is no jump box, so only a worker inside the cluster's network can go on after apply", "")
+	}
+	return verdict
+}

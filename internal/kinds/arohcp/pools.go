@@ -1,0 +1,92 @@
+package arohcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// NodePools implements access.PoolLister.
+func (k Kind) NodePools(ctx context.Context, request saga.Request) (api.NodePools, error) {
+	list := api.NodePools{Pools: []api.PoolStatus{}}
+	s, err := k.existing(ctx, request)
+	if err != nil {
+		return list, err
+	}
+	pools, err := azure.NodePools(ctx, s.session, s.Cluster())
+	for _, p := range pools {
+		status := api.PoolStatus{Name: p.ID.Name(), State: p.State, NodePool: api.NodePool{
+			VMSize: p.VMSize, SubnetID: string(p.Subnet), EncryptionAtHost: p.EncryptionAtHost, AvailabilityZone: p.AvailabilityZone,
+			Replicas: p.Replicas, MinReplicas: p.MinReplicas, MaxReplicas: p.MaxReplicas, Version: p.Version, Channel: p.Channel,
+			DiskSizeGiB: p.DiskSizeGiB, DiskEncryptionSet: p.DiskEncryptionSet, DiskStorageAccountType: p.DiskStorageAccountType, DiskType: p.DiskType,
+			AutoRepair: p.AutoRepair, NodeDrainTimeout: p.NodeDrainTimeout, Labels: p.Labels, Taints: p.Taints,
+		}}
+		if request.Run.Owns(p.Mark) {
+			status.MadeBy = string(p.Mark.Saga)
+		}
+		list.Pools = append(list.Pools, status)
+	}
+	return list, err
+}
+
+func (k Kind) surveyNodePool(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
+	change, err := saga.OptionsOf[api.PoolChange](request)
+	if err != nil {
+		return survey, err
+	}
+	pool, findings := spec.PoolOf(request.Spec, change)
+	if len(findings) > 0 {
+		return survey, &api.Error{Type: api.InvalidInput, Message: "the change to the pool is not valid", Findings: findings}
+	}
+	s, err := k.built(ctx, request)
+	if err != nil {
+		return survey, err
+	}
+	pools, err := azure.NodePools(ctx, s.session, s.Cluster())
+	if err != nil {
+		return survey, err
+	}
+	var live *azure.PoolFacts
+	if i := slices.IndexFunc(pools, func(p azure.PoolFacts) bool { return strings.EqualFold(p.ID.Name(), change.Name) }); i >= 0 {
+		live = &pools[i]
+	}
+
+	switch {
+	case change.Action == api.PoolCreate && (live == nil || request.Run.Owns(live.Mark) && live.Mark.Saga == saga.NodePool && live.State != "Succeeded"):
+		want := s.Pool(change.Name, pool)
+		want.Location = s.cluster.Location
+		survey.Wanted = []saga.Resource{want}
+	case change.Action == api.PoolCreate:
+		survey.Warn(change.Name, "the pool exists, and was left as it is", "Scale it with `slipway nodepool update`.")
+		return survey, nil
+	case live == nil && change.Action == api.PoolDelete:
+		return planner.Survey{Searched: []string{"the pools of " + s.Cluster().Name() + ", for " + change.Name}}, nil
+	case live == nil:
+		return survey, &api.Error{Type: api.NotFound, Message: fmt.Sprintf("the cluster has no pool %s: `slipway nodepool list` shows those that it has", change.Name)}
+	case !request.Run.Owns(live.Mark):
+		survey.Refuse(change.Name, "Slipway did not create this pool", "Add it to the profile's node_pools, and run `slipway adopt`.")
+	case change.Action == api.PoolDelete && len(pools) == 1:
+		survey.Refuse(change.Name, "the service never deletes a cluster's last pool", "Add another pool first, or destroy the cluster.")
+	case change.Action == api.PoolDelete:
+		survey.Unwanted = []saga.Resource{live.NodePool}
+	case live.MaxReplicas != nil:
+		survey.Refuse(change.Name, "the pool scales by itself", "Change its min_replicas and max_replicas in the profile, and apply.")
+	default:
+		want := live.NodePool
+		want.Replicas = pool.Replicas
+		survey.Wanted = []saga.Resource{want}
+	}
+	for name := range s.Spec.NodePools {
+		if strings.EqualFold(name, change.Name) {
+			survey.Warn(change.Name, "the profile lists this pool, so the next apply makes it match the profile", "Make the same change there.")
+		}
+	}
+	return survey, nil
+}

@@ -1,0 +1,162 @@
+package arohcp
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/url"
+	"strings"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/blueprint"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/jump"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+const private = "Private"
+
+var (
+	dnsKinds = saga.KindsOf(resource.PrivateZone{}, resource.ZoneLink{}, resource.ARecord{})
+	// jumpKinds leaves out the keys, which a sweep finds as the vault secrets that they are.
+	jumpKinds = saga.KindsOf(resource.SecurityRule{}, resource.JumpLogin{})
+)
+
+// domain is what follows "api." in the API's host.
+func (s *site) domain() string { return strings.TrimPrefix(s.cluster.AppsDomain, "apps.aro.") }
+
+func (s *site) isPrivate() bool {
+	return s.cluster.APIVisibility == private || s.cluster.IngressVisibility == private
+}
+
+func (s *site) privateNames() blueprint.PrivateNames {
+	return s.PrivateNames(s.domain(), s.cluster.APIVisibility == private)
+}
+
+func (s *site) managedGroup() resource.ID {
+	return resource.GroupID(s.Target.Subscription, s.cluster.ManagedGroup)
+}
+
+// apiAddress is the API's private IP, from the zone that the service keeps for the nodes.
+func (s *site) apiAddress(ctx context.Context) (string, error) {
+	prefix, _, _ := strings.Cut(s.domain(), ".")
+	record := s.managedGroup().Resource(resource.PrivateZoneType, "hypershift.local").Child("A", "api."+prefix)
+	address, err := azure.RecordAddress(ctx, s.session, record)
+	if address == "" && err == nil {
+		err = driver.Faultf(driver.Transient, "the service has not published the API's private address at %s", record)
+	}
+	return address, err
+}
+
+func (k Kind) surveyPrivateDNS(ctx context.Context, request saga.Request, scope saga.Scope) (survey planner.Survey, err error) {
+	if scope.Remove || request.Mode == saga.Release {
+		return planner.Survey{Sweep: dnsKinds, Searched: []string{"the private DNS zones of resource group " + request.Run.Target.Group}}, nil
+	}
+	s, err := k.built(ctx, request)
+	if err != nil {
+		return survey, err
+	}
+	if !s.isPrivate() {
+		survey.Warn("private-dns", "the API and the ingress are not private, so the cluster needs no private zone", "")
+		return survey, nil
+	}
+	var apiAddress string
+	if s.cluster.APIVisibility == private {
+		if apiAddress, err = s.apiAddress(ctx); err != nil {
+			return survey, err
+		}
+	}
+	appsAddress, err := k.routerAddress(ctx, request, s)
+	if appsAddress == "" && s.cluster.IngressVisibility != "Disabled" {
+		survey.Warn("private-dns", "the router has no address yet, so the console's name gets no record", "Run `slipway private-dns` again once the pools are ready.")
+	}
+	survey.Wanted = s.PrivateDNS(s.privateNames(), s.cluster.Subnet.Parent(), apiAddress, appsAddress)
+	return survey, err
+}
+
+func (k Kind) routerAddress(ctx context.Context, request saga.Request, s *site) (string, error) {
+	if request.Run.Access != "" {
+		cluster, err := k.Clusters.Of(request.Run)
+		if err != nil {
+			return "", err
+		}
+		if address, err := cluster.RouterAddress(ctx); address != "" || err != nil {
+			return address, err
+		}
+	}
+	return azure.RouterFrontend(ctx, s.session, s.managedGroup(), s.cluster.Subnet)
+}
+
+// privateAddresses reads what the cluster's own zone holds. A caller who may not read it gets none.
+func (s *site) privateAddresses(ctx context.Context) (apiAddress, appsAddress string, err error) {
+	read := func(record resource.ID) string {
+		if !s.isPrivate() || s.domain() == "" || record == "" {
+			return ""
+		}
+		address, errRead := azure.RecordAddress(ctx, s.session, record)
+		if !cloud.IsForbidden(errRead) {
+			err = cmp.Or(err, errRead)
+		}
+		return address
+	}
+	apiAddress, appsAddress = read(s.privateNames().API), read(s.privateNames().Apps)
+	return apiAddress, appsAddress, err
+}
+
+func (s *site) jumpHost(ctx context.Context) (blueprint.JumpHost, error) {
+	machine, errMachine := azure.ReadMachine(ctx, s.session, s.JumpBox())
+	address, errAddress := azure.Address(ctx, s.session, s.JumpAddress())
+	err := cmp.Or(errMachine, errAddress)
+	if err == nil && (machine.ID == "" || address == "") {
+		err = &api.Error{Type: api.Refused, Message: "the worker cannot reach the cluster's private API", Findings: []api.Finding{{
+			Subject: "enable_jumpbox", Message: "the cluster has no jump box", Cure: "Set it to true and apply, or run a worker inside the cluster's network.",
+		}}}
+	}
+	return blueprint.JumpHost{Machine: machine.ID, Location: machine.Location, User: machine.User, Address: net.JoinHostPort(address, "22")}, err
+}
+
+// NeedsJump implements access.Jumper.
+func (k Kind) NeedsJump(ctx context.Context, request saga.Request) (bool, error) {
+	s, err := k.built(ctx, request)
+	if err != nil || s.cluster.APIVisibility != private {
+		return false, err
+	}
+	_, err = s.jumpHost(ctx)
+	return true, err
+}
+
+// JumpRoute implements access.Jumper. It leads to the API's address, so it needs no private DNS.
+func (k Kind) JumpRoute(ctx context.Context, request saga.Request) (jump.Route, error) {
+	s, err := k.built(ctx, request)
+	if err != nil {
+		return jump.Route{}, err
+	}
+	server, err := url.Parse(s.cluster.APIURL)
+	if err != nil {
+		return jump.Route{}, err
+	}
+	host, errHost := s.jumpHost(ctx)
+	address, errAddress := s.apiAddress(ctx)
+	key, errKey := azure.StoredValue(ctx, s.session, s.JumpKeySecret())
+	hostKey, errHostKey := azure.PinnedHostKey(ctx, s.session, s.JumpHostKeySecret(), host.Machine)
+	return jump.Route{
+		Address: host.Address, User: host.User, Key: key.Value, HostKey: hostKey, Target: net.JoinHostPort(address, cmp.Or(server.Port(), "443")),
+	}, cmp.Or(errHost, errAddress, errKey, errHostKey)
+}
+
+func (k Kind) surveyJumpAccess(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
+	s, err := k.built(ctx, request)
+	if err != nil {
+		return survey, err
+	}
+	host, err := s.jumpHost(ctx)
+	if len(k.SourcePrefixes) == 0 {
+		survey.Warn("SLIPWAY_SOURCE_PREFIXES", "the worker has none, so the jump box admits it only from jump_ssh_source_prefix", "Set it if the workers run elsewhere.")
+	}
+	survey.Wanted = s.JumpAccess(host, k.SourcePrefixes)
+	return survey, err
+}

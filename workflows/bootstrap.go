@@ -1,0 +1,52 @@
+package workflows
+
+import (
+	"encoding/json"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Bootstrap installs OpenShift GitOps and the baseline of operators.
+func Bootstrap(ctx workflow.Context, raw json.RawMessage) (api.Result, error) {
+	return locked(ctx, raw, wholeSpec, func(s *session, in api.BootstrapInput) (api.Result, error) {
+		if in.DryRun {
+			return s.rehearse(ctx, job{saga: saga.Bootstrap, depth: wholeSpec})
+		}
+		e, err := s.runInside(ctx, saga.Bootstrap)
+		if err != nil {
+			return api.Result{}, err
+		}
+		return s.resultWithSync(ctx, e), nil
+	})
+}
+
+// rehearse returns what a saga would change in the cluster.
+func (s *session) rehearse(ctx workflow.Context, work job) (api.Result, error) {
+	e, err := s.visit(ctx)
+	if err != nil {
+		return api.Result{}, err
+	}
+	work = e.admit(work)
+	plan, err := s.plan(ctx, &saga.Runner{Run: s.runOf(ctx, work.saga), Renew: work.access}, work)
+	return api.Result{Target: plan.Target, Changes: plan.Public().Changes, Unchanged: plan.Unchanged, Warnings: plan.Warnings}, err
+}
+
+// resultWithSync adds the outputs, and among them how the root Application stands. Its sync is not awaited.
+func (s *session) resultWithSync(ctx workflow.Context, e *entry) api.Result {
+	run := s.runOf(ctx, "")
+	run.Access = e.access
+	state, err := call[string](ctx, saga.ActivityGitOpsSync, saga.Request{Run: run, Spec: s.input.Spec})
+	if err != nil {
+		s.warn("gitops_sync", summary(err), "Try `slipway doctor`.")
+	}
+	result := s.resultWithOutputs(ctx)
+	var outputs map[string]json.RawMessage
+	if state != "" && json.Unmarshal(result.Outputs, &outputs) == nil && outputs != nil { //workflowcheck:ignore
+		outputs["gitops_sync"] = encode(state)
+		result.Outputs = encode(outputs)
+	}
+	return result
+}

@@ -1,0 +1,32 @@
+package workflows
+
+import (
+	"encoding/json"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Doctor checks a cluster from outside and from inside. It takes an admin credential, but no lock, and changes nothing.
+func Doctor(ctx workflow.Context, raw json.RawMessage) (api.Diagnosis, error) {
+	return conclude(diagnose(ctx, raw))
+}
+
+func diagnose(ctx workflow.Context, raw json.RawMessage) (api.Diagnosis, error) {
+	in, target, err := accept[api.Input](ctx, raw, wholeSpec)
+	if err != nil {
+		return api.Diagnosis{}, err
+	}
+	s := &session{input: in, progress: api.Progress{Target: target}}
+	e, errEntry := s.visit(ctx)
+	if errEntry != nil && explain(errEntry).Type != api.CloudError && explain(errEntry).Type != api.Refused {
+		return api.Diagnosis{}, errEntry
+	}
+	diagnosis, err := call[api.Diagnosis](ctx, saga.ActivityDiagnose, saga.Request{Run: saga.Run{Target: target, Access: e.access}, Spec: in.Spec, Preview: true})
+	if errEntry != nil {
+		diagnosis.Add(api.Unhealthy, "API", summary(errEntry), "Nothing inside the cluster was checked: mend this first.")
+	}
+	return diagnosis, err
+}

@@ -1,0 +1,146 @@
+package workflows
+
+import (
+	"errors"
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// entry is a session's way into its cluster. Its sagas share one credential.
+type entry struct {
+	session *session
+	// mayWrite lets it give the workers a login on the jump box.
+	mayWrite bool
+	// patient is whether to wait out an API that does not answer.
+	patient bool
+	access  api.Sealed
+}
+
+// enter gets a credential, and a route to the API that works.
+func (s *session) enter(ctx workflow.Context) (*entry, error) {
+	e := &entry{session: s, mayWrite: true, patient: s.written()}
+	return e, e.open(ctx)
+}
+
+// visit is enter for a workflow that can do without: it writes nothing, and gives up within seconds.
+func (s *session) visit(ctx workflow.Context) (*entry, error) {
+	e := &entry{session: s}
+	return e, e.open(ctx)
+}
+
+func (e *entry) open(ctx workflow.Context) (err error) {
+	e.session.progress.Phase = api.PhasePlanning
+	// A revocation may overtake a credential before its first use.
+	for range maxRequests {
+		if err = e.try(ctx); !accessLost(err) {
+			break
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	failure := explain(err)
+	if failure.Outcome == "" && e.session.written() {
+		failure.Outcome = api.Kept
+	}
+	return failure
+}
+
+func accessLost(err error) bool {
+	failed, ok := errors.AsType[*temporal.ApplicationError](err)
+	return ok && failed.Type() == saga.ErrorAccessLost
+}
+
+func (e *entry) try(ctx workflow.Context) error {
+	s := e.session
+	var key saga.Key
+	if err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, saga.ActivityOptions("", "")), saga.ActivityNewKey).Get(ctx, &key); err != nil {
+		return err
+	}
+	in := api.KubeconfigInput{Input: api.Input{Spec: s.input.Spec}, CSR: key.CSR, PublicKey: key.SealTo}
+	issued, err := inTurn[api.Kubeconfig](ctx, s.progress.Target, api.WorkflowKubeconfig, in, e.patient)
+	if err != nil {
+		return err
+	}
+	request := saga.Request{Run: s.runOf(ctx, ""), Spec: s.input.Spec, Patient: e.patient}
+	order := saga.RouteOrder{Kubeconfig: issued.Kubeconfig, Key: key.Private}
+	route, err := call[saga.Route](ctx, saga.ActivityRoute, withOptions(request, order))
+	if route.NeedsJump && e.mayWrite {
+		err = s.run(ctx, job{saga: saga.JumpAccess, depth: wholeSpec})
+	}
+	if order.Jump = route.NeedsJump; order.Jump && err == nil {
+		route, err = call[saga.Route](ctx, saga.ActivityRoute, withOptions(request, order))
+	}
+	if err == nil {
+		e.access = route.Access
+	}
+	return err
+}
+
+// admit gives a saga the credential, and a way to renew it.
+func (e *entry) admit(work job) job {
+	first := true
+	work.access = func(ctx workflow.Context) (api.Sealed, error) {
+		if first {
+			first = false
+			return e.access, nil
+		}
+		phase := e.session.progress.Phase
+		defer func() { e.session.progress.Phase = phase }()
+		e.mayWrite, e.patient = false, e.session.written()
+		err := e.open(ctx)
+		return e.access, err
+	}
+	return work
+}
+
+// admitIfPossible is admit for a saga that does what it can from outside, if it must.
+func (s *session) admitIfPossible(ctx workflow.Context, work job, otherwise string) (job, error) {
+	e, err := s.visit(ctx)
+	if err == nil {
+		return e.admit(work), nil
+	}
+	if failure := explain(err); failure.Type != api.CloudError && failure.Type != api.Refused {
+		return work, err
+	}
+	s.warn(string(work.saga), otherwise+": "+summary(err), "")
+	return work, nil
+}
+
+func (s *session) warn(subject, message, cure string) {
+	s.result.Warnings = append(s.result.Warnings, api.Finding{Subject: subject, Message: message, Cure: cure})
+}
+
+// summary is an error and its findings on one line.
+func summary(err error) string {
+	failure := explain(err)
+	parts := []string{failure.Message}
+	for _, finding := range failure.Findings {
+		parts = append(parts, finding.String())
+	}
+	return strings.Join(parts, ": ")
+}
+
+// followers lists the sagas that come after apply, for this kind and this spec.
+func (s *session) followers(ctx workflow.Context) ([]saga.Name, error) {
+	return call[[]saga.Name](ctx, saga.ActivityFollowers, saga.Request{Run: s.runOf(ctx, ""), Spec: s.input.Spec})
+}
+
+// runInside runs one saga that works in the cluster.
+func (s *session) runInside(ctx workflow.Context, name saga.Name) (*entry, error) {
+	e, err := s.enter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return e, s.run(ctx, e.admit(job{saga: name, depth: wholeSpec}))
+}
+
+// removalJob takes away what a saga made.
+func removalJob(name saga.Name) job {
+	return job{saga: name, depth: nameOnly, options: encode(saga.Scope{Remove: true}), approval: api.Approval{AllowDelete: true}}
+}
