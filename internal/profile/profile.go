@@ -157,9 +157,31 @@ func (r *reader) addEnvironment(fields map[string]reflect.StructField, env map[s
 		if field.Type != sealedType {
 			r.addEnv(key, env)
 		}
+		r.addOverride(key, env)
 	}
 	const key, name = "subscription_id", "ARM_SUBSCRIPTION_ID"
 	if _, azure := fields[key]; azure && r.variables[key].unset() && env[name] != "" {
 		r.variables[key] = &node{place: place{file: name}, kind: stringNode, text: env[name]}
 	}
+}
+
+// overrides are the validated pattern's own variables, by the key that each sets.
+var overrides = map[string]string{
+	"skip_rbac_user": "SKIP_RBAC_USER", "admin_group_id": "GROUP_ID",
+	"gitops_repo": "GITOPS_REPO", "gitops_revision": "GITOPS_REVISION", "gitops_source_root": "GITOPS_SOURCE_ROOT",
+	"gitops_overlay": "GITOPS_OVERLAY", "gitops_wait_seconds": "GITOPS_WAIT_SECONDS",
+	"pull_secret_key_vault_secret_name": "PULL_SECRET_KEY_VAULT_SECRET_NAME",
+}
+
+// addOverride lets such a variable beat the files, as it does in the pattern. --var beats it.
+func (r *reader) addOverride(key string, env map[string]string) {
+	name, ok := overrides[key]
+	value := env[name]
+	if set := r.variables[key]; !ok || value == "" || set != nil && set.file == "--var" {
+		return
+	}
+	if key == "skip_rbac_user" {
+		value = "true" // the pattern takes any value so
+	}
+	r.variables[key] = &node{place: place{file: name}, kind: argumentNode, text: value}
 }

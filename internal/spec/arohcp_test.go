@@ -36,6 +36,8 @@ func TestAROHCPDefaults(t *testing.T) {
 		"outbound_type": "LoadBalancer", "cluster_image_registry_state": "Enabled",
 		"node_pools": {"np-1": {"vm_size": "Standard_D4s_v6", "replicas": 2, "availability_zone": "1", "version": "4.22.9", "channel": "stable"}},
 		"enable_jumpbox": false, "jump_ssh_private_key_path": "clusters/default/jump", "pull_secret_key_vault_secret_name": "redhat-pull-secret",
+		"gitops_revision": "main", "gitops_source_root": "gitops/overlays", "gitops_overlay": "public", "gitops_channel": "gitops-1.22",
+		"gitops_wait_seconds": 900, "skip_rbac_user": false,
 		"enable_external_auth": true, "oidc_web_redirects": {"rhoai": {"host": "rh-ai", "path": "/oauth2/callback"}}
 	}`, string(filled))
 }
