@@ -55,12 +55,22 @@ func (w *world) object(objectType string) sim.Object {
 }
 
 // bodyOf decodes an object's body.
-func bodyOf[T any](t *testing.T, object sim.Object) (body T) {
+func bodyOf[T any](t *testing.T, object sim.Object) T {
 	t.Helper()
-	data, err := json.Marshal(object.Body)
+	return decode[T](t, encode(t, object.Body))
+}
+
+func decode[T any](t *testing.T, data []byte) (value T) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal(data, &value))
+	return value
+}
+
+func encode[T any](t *testing.T, value T) []byte {
+	t.Helper()
+	data, err := json.Marshal(value)
 	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(data, &body))
-	return body
+	return data
 }
 
 // census counts the inventory by type, with each app's passwords: what two clean runs have in common.

@@ -40,8 +40,13 @@ func runDoomedWorker(orders string) {
 // holds back the reply to the last of a step's writes. The function it returns waits for that.
 func (w *world) doomWorker(step string, writes []string) (awaitDeath func()) {
 	w.t.Helper()
+	return w.doomWorkerWith(&attack{Step: step, Writes: writes, Fault: sim.Fault{Commit: true, DelayMS: 20_000}})
+}
+
+func (w *world) doomWorkerWith(fatal *attack) (awaitDeath func()) {
+	w.t.Helper()
 	w.stopWorker()
-	orders, err := json.Marshal(&attack{Step: step, Writes: writes, Fault: sim.Fault{Commit: true, DelayMS: 20_000}})
+	orders, err := json.Marshal(fatal)
 	require.NoError(w.t, err)
 	process := exec.CommandContext(w.ctx, os.Args[0])
 	process.Env = []string{doomedWorkerEnv + "=" + string(orders), "TEMPORAL_ADDRESS=" + w.server.Address()}

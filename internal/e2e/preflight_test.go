@@ -1,0 +1,121 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/sim"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+const publicGroup = "/resourceGroups/my-cluster-rg"
+
+func (w *world) groupID() string { return "/subscriptions/" + w.subscription() + publicGroup }
+
+func (w *world) lock(scope, level string) string {
+	id := scope + "/providers/Microsoft.Authorization/locks/keep?api-version=2016-09-01"
+	w.stranger(http.MethodPut, id, `{"properties":{"level":"`+level+`"}}`)
+	return id
+}
+
+// refusal runs a workflow, which must be refused with no write sent.
+func (w *world) refusal(workflowType string, in api.Request) (failure *api.Error) {
+	w.t.Helper()
+	assert.Empty(w.t, w.writesDuring(func() { failure = w.failure(w.start(workflowType, in)) }))
+	assert.Equal(w.t, api.Refused, failure.Type, failure)
+	assert.Equal(w.t, api.Untouched, failure.Outcome)
+	return failure
+}
+
+func TestContributorWithoutUserAccessAdministratorIsRefused(t *testing.T) {
+	w := newWorld(t)
+	w.actAs(sim.Principal{Grants: []sim.Grant{{Role: "Contributor"}}})
+	started := time.Now()
+	failure := w.refusal(api.WorkflowApply, applying(w.public()))
+	t.Logf("refused after %s", time.Since(started).Round(10*time.Millisecond))
+	require.Len(t, failure.Findings, 1)
+	assert.Contains(t, failure.Findings[0].Message, "Microsoft.Authorization/roleAssignments/write")
+	assert.Contains(t, failure.Findings[0].Cure, "User Access Administrator")
+}
+
+func TestPreflightReportsEverythingAtOnce(t *testing.T) {
+	w := newWorld(t)
+	s := w.public(`node_pools={ np-1 = { vm_size = "Standard_D4s_v6", replicas = 40 }, np-2 = { vm_size = "Standard_Z9" } }`)
+	require.NoError(t, w.sim.SetQuota(sim.Quota{Limit: 100}))
+	w.stranger(http.MethodPut, w.groupID()+"?api-version=2021-04-01", `{"location":"uksouth"}`)
+	w.lock(w.groupID(), "ReadOnly")
+	w.addNeighbour()
+	vault := spec.VaultName(api.Target{Subscription: w.subscription(), Group: "my-cluster-rg", Name: "my-cluster"})
+	w.stranger(http.MethodPut, "/subscriptions/"+w.subscription()+"/resourceGroups/neighbour/providers/Microsoft.KeyVault/vaults/"+vault+"?api-version=2023-07-01", w.vaultBody())
+	w.actAs(sim.Principal{Grants: []sim.Grant{{Role: "Contributor"}}, GraphRoles: []string{}})
+
+	failure := w.refusal(api.WorkflowApply, applying(s))
+	for _, finding := range []string{
+		"roleAssignments/write", "may not manage Entra applications", "ReadOnly lock", "160 more vCPUs", "Standard_Z9 is not available", "vault names are global",
+	} {
+		assert.ErrorContains(t, failure, finding)
+	}
+}
+
+func (w *world) vaultBody() string {
+	return `{"location":"uksouth","tags":{"project":"aro-hcp-reference"},"properties":{"tenantId":"` + w.env["ARM_TENANT_ID"] +
+		`","sku":{"family":"A","name":"standard"},"enableRbacAuthorization":true,"softDeleteRetentionInDays":7}}`
+}
+
+func TestWhatCannotBeCheckedIsOnlyAWarning(t *testing.T) {
+	w := newWorld(t)
+	w.fault(sim.Fault{Path: "/(usages|permissions|locks)$", Status: http.StatusInternalServerError})
+	warnings := fmt.Sprint(w.apply(w.public()).Warnings)
+	for _, check := range []string{"Azure permissions", "locks", "quota"} {
+		assert.Contains(t, warnings, check)
+	}
+}
+
+func TestPlanReportsAnUnregisteredProviderAndApplyRegistersIt(t *testing.T) {
+	w := newWorld(t)
+	require.NoError(t, w.sim.Unregister(sim.Provider{Namespace: "Microsoft.RedHatOpenShift"}))
+	assert.Equal(t, api.ActionCreate, actions(w.plan(w.public()).Changes)["azure.Provider/Microsoft.RedHatOpenShift"])
+	w.apply(w.public())
+	assert.Empty(t, w.plan(w.public()).Changes)
+}
+
+func TestEachCommandWorksWithExactlyItsPrintedPermissions(t *testing.T) {
+	w := newWorld(t)
+	s := w.everything()
+	permissions, err := w.client.Permissions(w.ctx, api.Input{Spec: s})
+	require.NoError(t, err)
+	principalFor := func(command string) sim.Credentials {
+		needs := permissions.Commands[slices.IndexFunc(permissions.Commands, func(c api.CommandPermissions) bool { return c.Command == command })]
+		assert.NotContains(t, strings.Join(needs.Role.Actions, " "), "*")
+		list, err := json.Marshal(needs.Role.Actions)
+		require.NoError(t, err)
+		id, scope := uuid.NewString(), needs.Role.AssignableScopes[0]
+		w.stranger(http.MethodPut, scope+"/providers/Microsoft.Authorization/roleDefinitions/"+id+"?api-version=2022-04-01",
+			fmt.Sprintf(`{"properties":{"roleName":%q,"assignableScopes":[%q],"permissions":[{"actions":%s}]}}`, needs.Role.Name, scope, list))
+		credentials, err := w.sim.AddPrincipal(sim.Principal{Grants: []sim.Grant{{Role: id}}, GraphRoles: needs.Graph})
+		require.NoError(t, err)
+		return credentials
+	}
+	planner, applier, destroyer := principalFor("plan"), principalFor("apply"), principalFor("destroy")
+	hcpOf(s).Operators = []string{destroyer.ObjectID}
+
+	w.signInAs(applier)
+	assert.Empty(t, w.apply(s).Warnings)
+	w.signInAs(planner)
+	assert.False(t, w.plan(s).HasChanges())
+	w.signInAs(destroyer)
+	result := w.destroy(s)
+	assert.Empty(t, result.Warnings)
+	assert.Empty(t, result.Retained)
+	assert.Len(t, w.sim.Inventory(), len(w.objects("Microsoft.Authorization/roleDefinitions")))
+}
