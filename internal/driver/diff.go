@@ -89,7 +89,9 @@ func (d *differ) compare(field string, rules rules, want, have string) {
 	}
 	change := api.FieldChange{Field: field, Before: have, After: want}
 	if rules.has("secret") {
-		change = api.FieldChange{Field: field, After: "(changed)"}
+		if change = (api.FieldChange{Field: field, After: "(changed)"}); have == "" {
+			change.After = "(secret)"
+		}
 	}
 	d.Fields = append(d.Fields, change)
 	if rules.has("immutable") {
@@ -130,7 +132,9 @@ func render(value reflect.Value) string {
 	case value.Kind() == reflect.String:
 		return value.String()
 	}
-	// Resources are plain structs, which always marshal.
-	text, _ := json.Marshal(value.Interface())
-	return string(text)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value.Interface()) // resources are plain structs, which always encode
+	return strings.TrimSpace(text.String())
 }
