@@ -35,6 +35,8 @@ func (d servicePrincipals) Observe(ctx context.Context, run saga.Run, want resou
 		return seen, err
 	}
 	seen.State, seen.Mark = driver.Ready, markOf(want.Info().Address, principal.GetNotes())
+	// Once a release has taken its mark off, an adopted app can be found only by this.
+	seen.Have.App.ClientID = val(principal.GetAppId())
 	seen.Have.Owners, err = g.ownersOfPrincipal(val(principal.GetId())).read(ctx)
 	return seen, err
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,11 +42,12 @@ func TestDriftIsShownAndRepairedAndOtherPeoplesTagsStay(t *testing.T) {
 	w.apply(s)
 	assert.Empty(t, w.plan(s).Changes)
 
+	grants := w.objects("Microsoft.Authorization/roleAssignments")
 	network := w.object(resource.VirtualNetworkType).ID
 	w.stranger(http.MethodPatch, network+"/providers/Microsoft.Resources/tags/default?api-version=2021-04-01",
 		`{"operation":"Merge","properties":{"tags":{"team":"ops","backup":"daily"}}}`)
 	w.stranger(http.MethodPut, network+"/subnets/netapp?api-version=2024-05-01", `{"properties":{"addressPrefix":"10.0.3.0/24"}}`)
-	w.stranger(http.MethodDelete, w.objects("Microsoft.Authorization/roleAssignments")[0].ID+"?api-version=2022-04-01", "")
+	w.stranger(http.MethodDelete, grants[slices.IndexFunc(grants, func(o sim.Object) bool { return strings.HasPrefix(o.ID, network) })].ID+"?api-version=2022-04-01", "")
 	w.stranger(http.MethodPatch, sim.Graph+"/v1.0/applications/"+w.object("graph/applications").ID, `{"isFallbackPublicClient":false}`)
 
 	plan := w.plan(s)
@@ -57,7 +59,7 @@ func TestDriftIsShownAndRepairedAndOtherPeoplesTagsStay(t *testing.T) {
 	w.apply(s)
 	assert.Empty(t, w.plan(s).Changes)
 	assert.Equal(t, "daily", w.tagsOf(resource.VirtualNetworkType)["backup"])
-	assert.Equal(t, map[string]string{"team": "web", "project": "aro-hcp-reference", "cost-centre": "42"}, w.tagsOf("Microsoft.Resources/resourceGroups"))
+	assert.Equal(t, map[string]string{"team": "web", "project": "aro-hcp-reference", "cost-centre": "42"}, w.tagsOf(resource.SecurityGroupType))
 	assert.Len(t, w.objects(resource.VirtualNetworkType+"/subnets"), 3)
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"testing"
 
@@ -46,7 +47,7 @@ func TestRightsOnAnExistingGroupAreEnough(t *testing.T) {
 
 	w.apply(s)
 	result := w.destroy(s)
-	require.Len(t, result.Retained, 1)
+	require.Len(t, result.Retained, 4, "the vault, with its key and two secrets")
 	assert.Contains(t, result.Retained[0].Reason, "cannot be purged")
 	assert.Equal(t, before, slices.DeleteFunc(w.sim.Inventory(), func(o sim.Object) bool { return o.Deleted }), "the group is as it was")
 
@@ -59,7 +60,7 @@ func TestAVaultWithPurgeProtectionIsRetainedAndRecovered(t *testing.T) {
 	require.NoError(t, w.sim.AddPolicy(sim.Policy{ForcePurgeProtection: true}))
 	s := w.public()
 	w.apply(s)
-	assert.Len(t, w.destroy(s).Retained, 1)
+	assert.Contains(t, steps(w.destroy(s).Retained), "azure.Vault/"+path.Base(w.object(resource.VaultType).ID))
 	assert.True(t, w.object(resource.VaultType).Deleted)
 	w.apply(s)
 	assert.Empty(t, w.plan(s).Changes)

@@ -79,6 +79,7 @@ func newWorldWith(t *testing.T, options sim.Options) *world {
 	w.temporal, err = dial(w.server.Address(), &w.logs)
 	require.NoError(t, err)
 	w.client = api.NewClient(w.temporal)
+	w.client.StartedBy = "e2e"
 	w.saboteur = newSaboteur(w.env["SLIPWAY_SIM_URL"])
 	t.Cleanup(w.end)
 	w.startWorker()
@@ -111,7 +112,7 @@ var panics = regexp.MustCompile(`msg="(Workflow|Activity) panic.*`)
 
 func dial(address string, logs io.Writer) (client.Client, error) {
 	logger := slog.New(slog.NewTextHandler(logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	return client.Dial(client.Options{HostPort: address, Logger: log.NewStructuredLogger(logger)})
+	return client.Dial(client.Options{HostPort: address, Identity: "e2e", Logger: log.NewStructuredLogger(logger)})
 }
 
 // startWorker replaces the worker by one with the present w.env.

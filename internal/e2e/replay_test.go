@@ -1,0 +1,145 @@
+package e2e
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"flag"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/log"
+	sdkworker "go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/sim"
+	"github.com/slipway/slipway/internal/worker"
+	"github.com/slipway/slipway/workflows"
+)
+
+var record = flag.String("record", "", "record the replay histories and the registered names, under this `label`")
+
+const histories = "testdata/histories"
+
+// TestRecordedHistoriesReplay fails when a change to workflow code would break a run that is in flight.
+func TestRecordedHistoriesReplay(t *testing.T) {
+	files, err := filepath.Glob(filepath.Join(histories, "*.pb.gz"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			packed, err := os.ReadFile(file)
+			require.NoError(t, err)
+			reader, err := gzip.NewReader(bytes.NewReader(packed))
+			require.NoError(t, err)
+			data, err := io.ReadAll(reader)
+			require.NoError(t, err)
+			var events history.History
+			require.NoError(t, proto.Unmarshal(data, &events))
+
+			started := events.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes()
+			replayer, err := sdkworker.NewWorkflowReplayerWithOptions(sdkworker.WorkflowReplayerOptions{DisableDeadlockDetection: true})
+			require.NoError(t, err)
+			workflows.RegisterWriting(replayer)
+			assert.NoError(t, replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), &events,
+				sdkworker.ReplayWorkflowHistoryOptions{OriginalExecution: workflow.Execution{ID: started.GetWorkflowId(), RunID: started.GetOriginalExecutionRunId()}}))
+		})
+	}
+}
+
+// recordings are runs that take the workflows' different paths.
+var recordings = map[string]func(*world) *api.Run{
+	"success": func(w *world) *api.Run { return w.start(api.WorkflowApply, applying(w.public())) },
+	"rollback": func(w *world) *api.Run {
+		w.fault(sim.Fault{Method: http.MethodPut, Path: "/nodePools/", Async: true})
+		return w.start(api.WorkflowApply, applying(w.public()))
+	},
+	"cancel": func(w *world) *api.Run {
+		run := w.stall(func() *api.Run { return w.start(api.WorkflowApply, applying(w.public())) })
+		require.NoError(w.t, run.Cancel(w.ctx))
+		return run
+	},
+	"hold": func(w *world) *api.Run {
+		run := w.held(w.public())
+		require.NoError(w.t, run.Retry(w.ctx, api.Retry{}))
+		return run
+	},
+	"delegate": func(w *world) *api.Run { return w.startAs("by-hand", api.WorkflowApply, applying(w.public())) },
+	"destroy": func(w *world) *api.Run {
+		w.apply(w.public())
+		return w.start(api.WorkflowDestroy, destroying(w.public()))
+	},
+}
+
+// TestRecord makes new recordings. The old ones stay: runs that began under them may still be open.
+func TestRecord(t *testing.T) {
+	if *record == "" {
+		t.Skip("it runs with -record LABEL")
+	}
+	require.NoError(t, os.MkdirAll(histories, 0o755))
+	require.NoError(t, os.WriteFile(namesFile, []byte(strings.Join(registeredNames(t), "\n")+"\n"), 0o644))
+	for name, start := range recordings {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			run := start(w)
+			_, _ = run.Result(w.ctx) // some are meant to fail
+			var events history.History
+			for all := w.temporal.GetWorkflowHistory(w.ctx, run.WorkflowID, run.RunID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
+				event, err := all.Next()
+				require.NoError(t, err)
+				events.Events = append(events.Events, event)
+			}
+			data, err := proto.Marshal(&events)
+			require.NoError(t, err)
+			var packed bytes.Buffer
+			writer := gzip.NewWriter(&packed)
+			_, err = writer.Write(data)
+			require.NoError(t, errors.Join(err, writer.Close()))
+			require.NoError(t, os.WriteFile(filepath.Join(histories, *record+"-"+name+".pb.gz"), packed.Bytes(), 0o644))
+		})
+	}
+}
+
+const namesFile = "testdata/names.txt"
+
+// names notes what is registered with it.
+type names struct {
+	sdkworker.Registry
+	list []string
+}
+
+func (n *names) RegisterActivityWithOptions(_ any, options activity.RegisterOptions) {
+	n.list = append(n.list, options.Name)
+}
+
+func (n *names) RegisterWorkflowWithOptions(_ any, options workflow.RegisterOptions) {
+	n.list = append(n.list, options.Name)
+}
+
+func registeredNames(t *testing.T) []string {
+	registry := &names{}
+	require.NoError(t, worker.Register(registry, func(string) string { return "" }))
+	return slices.Sorted(slices.Values(registry.list))
+}
+
+// Names are in histories, schedules and callers' code: one may be added to the file, and none taken away.
+func TestWorkflowAndActivityNamesArePinned(t *testing.T) {
+	pinned, err := os.ReadFile(namesFile)
+	require.NoError(t, err)
+	registered := registeredNames(t)
+	assert.Subset(t, registered, strings.Fields(string(pinned)))
+	assert.Subset(t, registered, []string{"azure.Subnet.Ensure", "azure.Subnet.Wait", "azure.Subnet.Restore", "azure.Subnet.Delete"})
+}
