@@ -1,0 +1,3 @@
+package api
+
+func init() { kinds[KindOpenStack] = func() Body { return &OpenStackSpec{} } }

@@ -1,0 +1,106 @@
+// Package openstack joins the openstack blueprint to its cloud.
+package openstack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/slipway/slipway/activities/openstack"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/blueprint"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Kind implements planner.Kind.
+type Kind struct {
+	Cloud *openstack.Cloud
+}
+
+// Locate implements planner.Kind.
+func (k Kind) Locate(ctx context.Context, target api.Target) (api.Target, error) {
+	s, err := k.Cloud.Session(ctx, target)
+	if err == nil {
+		target.Subscription = s.ProjectID
+	}
+	return target, err
+}
+
+// SignIn implements planner.Kind. The tenant is the project, by its name.
+func (k Kind) SignIn(ctx context.Context, target api.Target) (api.Target, error) {
+	s, err := k.Cloud.Session(ctx, target)
+	if err == nil {
+		target.Tenant, target.Principal = s.ProjectName, fmt.Sprintf("%s (%s)", s.UserName, s.UserID)
+	}
+	return target, err
+}
+
+// Classify implements planner.Kind.
+func (Kind) Classify(err error) *driver.Fault { return openstack.Classify(err) }
+
+// Survey implements planner.Kind.
+func (k Kind) Survey(ctx context.Context, request saga.Request) (planner.Survey, error) {
+	target := request.Run.Target
+	switch {
+	case request.Mode == saga.Adopt, request.Mode == saga.Release:
+	case request.Run.Saga == saga.Apply:
+		return k.surveyApply(ctx, request)
+	case request.Run.Saga == saga.Destroy:
+		return planner.Survey{
+			Unwanted: blueprint.OpenStackRemains(target),
+			Searched: []string{fmt.Sprintf("OpenStack project %s, and the keypairs and credentials of %s", target.Subscription, target.Principal)},
+		}, nil
+	}
+	return planner.Survey{}, planner.Unsupported(request)
+}
+
+func (k Kind) surveyApply(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
+	s, err := k.Cloud.Session(ctx, request.Run.Target)
+	if err != nil {
+		return survey, err
+	}
+	spec := request.Spec.Body.(*api.OpenStackSpec)
+	var facts blueprint.OpenStackFacts
+	facts.ExternalNetworkID, err = s.NetworkID(ctx, spec.ExternalNetworkName, true)
+	if err != nil && !refuse(&survey.Verdict, "external_network_name", err) {
+		return survey, err
+	}
+	facts.CephNetworkID, err = s.NetworkID(ctx, spec.CephNetworkName, false)
+	if err != nil && !refuse(&survey.Verdict, "ceph_network_name", err) {
+		return survey, err
+	}
+	if facts.ComputePath, facts.ImagePath, err = s.APIPaths(spec.RegionName, spec.Interface); err != nil {
+		survey.Refuse("region_name", "the cluster could not start its nodes: "+err.Error(), "Check region_name and interface against `openstack catalog list`.")
+	}
+	survey.Wanted = blueprint.OpenStack(request.Run.Target, spec, facts)
+	return survey, nil
+}
+
+// refuse records an error that is a lookup's own verdict, and reports whether it was.
+func refuse(verdict *planner.Verdict, subject string, err error) bool {
+	fault, ok := errors.AsType[*driver.Fault](err)
+	if ok = ok && fault.Class == driver.Permanent; ok {
+		verdict.Refuse(subject, fault.Message, fault.Cure)
+	}
+	return ok
+}
+
+// Outputs implements planner.Kind.
+func (k Kind) Outputs(ctx context.Context, request saga.Request) (api.Outputs, error) {
+	target := request.Run.Target
+	s, err := k.Cloud.Session(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := s.Outputs(ctx, request.Run)
+	if err != nil {
+		return nil, err
+	}
+	if outputs.ManagementServerID == "" {
+		return nil, &api.Error{Type: api.NotFound, Message: fmt.Sprintf("there is no cluster %s in project %s: apply it first", target.Name, target.Subscription)}
+	}
+	return json.Marshal(outputs)
+}

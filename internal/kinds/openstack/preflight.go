@@ -1,0 +1,181 @@
+package openstack
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/activities/openstack"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// preflight is the checks of one plan.
+type preflight struct {
+	planner.Verdict
+	session *openstack.Session
+	run     saga.Run
+	// needs is how much more of each quota the plan takes.
+	needs map[openstack.Quota]int
+}
+
+// Preflight implements planner.Kind.
+func (k Kind) Preflight(ctx context.Context, request saga.Request, changes []planner.Item) planner.Verdict {
+	session, err := k.Cloud.Session(ctx, request.Run.Target)
+	p := preflight{session: session, run: request.Run, needs: map[openstack.Quota]int{}}
+	if !p.passed("preflight", err) {
+		return p.Verdict
+	}
+	for _, item := range changes {
+		switch item.Action {
+		case api.ActionCreate, api.ActionReplace:
+			p.creation(ctx, item)
+		case api.ActionUpdate:
+			p.update(item)
+		case api.ActionDelete:
+			p.removal(ctx, item)
+		}
+	}
+	p.quotas(ctx)
+	return p.Verdict
+}
+
+// passed records a check's error. One that could not be made is only a warning.
+func (p *preflight) passed(subject string, err error) bool {
+	if err != nil && !refuse(&p.Verdict, subject, err) {
+		p.Warn(subject, "could not be checked: "+driver.Classifier(openstack.Classify).Classify(err).Message, "")
+	}
+	return err == nil
+}
+
+func (p *preflight) creation(ctx context.Context, item planner.Item) {
+	need := func(quota openstack.Quota, amount int) {
+		// What it replaces gives its share back.
+		if !item.State.Exists() {
+			p.needs[quota] += amount
+		}
+	}
+	switch r := item.Resource.(type) {
+	case resource.OpenStackNetwork:
+		need(openstack.Networks, 1)
+	case resource.OpenStackSubnet:
+		need(openstack.Subnets, 1)
+	case resource.OpenStackRouter:
+		need(openstack.Routers, 1)
+	case resource.OpenStackRouterInterface:
+		need(openstack.Ports, 1)
+	case resource.OpenStackSecurityGroup:
+		need(openstack.SecurityGroups, 1)
+		need(openstack.GroupRules, 2) // Neutron adds one for egress in each IP version
+	case resource.OpenStackIngressRule:
+		need(openstack.GroupRules, 1)
+	case resource.OpenStackFloatingIP:
+		need(openstack.FloatingIPs, 1)
+	case resource.OpenStackShare:
+		p.passed("share_type", p.session.CheckShareType(ctx, r.Type))
+		need(openstack.Shares, 1)
+		need(openstack.ShareGB, r.SizeGB)
+	case resource.OpenStackCredential:
+		p.credential(ctx, item.Step, r)
+	case resource.OpenStackServer:
+		flavor := p.server(ctx, item.Step, r)
+		need(openstack.Instances, 1)
+		need(openstack.Cores, flavor.VCPUs)
+		need(openstack.RAM, flavor.RAMMB)
+		need(openstack.Ports, 2)
+		need(openstack.Volumes, 1)
+		need(openstack.VolumeGB, r.DiskGB)
+	}
+}
+
+func (p *preflight) server(ctx context.Context, step string, want resource.OpenStackServer) openstack.Flavor {
+	p.passed("admin_public_keys", p.session.CheckUserData(want))
+	p.passed(step, p.session.CheckKey(ctx, p.run))
+	flavor, errFlavor := p.session.Flavor(ctx, want.Flavor)
+	image, errImage := p.session.Image(ctx, want.Image)
+	if p.passed("mgmt_flavor", errFlavor) && flavor.RAMMB < image.MinRAMMB {
+		p.Refuse("mgmt_flavor", fmt.Sprintf("has %d MB of RAM, and the image needs %d", flavor.RAMMB, image.MinRAMMB), "Choose a larger flavor.")
+	}
+	if p.passed("mgmt_image", errImage) && want.DiskGB < image.MinDiskGB {
+		p.Refuse("mgmt_disk_gb", fmt.Sprintf("is %d, and the image needs %d", want.DiskGB, image.MinDiskGB), "Raise it.")
+	}
+	return flavor
+}
+
+func (p *preflight) credential(ctx context.Context, step string, want resource.OpenStackCredential) {
+	p.unrestricted(step)
+	for _, role := range want.Roles {
+		if !slices.Contains(p.session.Roles, role) {
+			p.Refuse("application_credential.roles", fmt.Sprintf("the worker does not hold the role %q in the project", role), fmt.Sprintf("Choose among %q.", p.session.Roles))
+		}
+	}
+	if len(want.Roles) == 0 && slices.Contains(p.session.Roles, "admin") {
+		p.Warn("application_credential.roles", "is not set, so the cluster gets the worker's admin role", `Set it to ["member"].`)
+	}
+	// A new credential would make the plan empty, and leave the server with the old one.
+	switch owner, launched, err := p.session.Manager(ctx, p.run); {
+	case !p.passed(step, err), !launched:
+	case owner != p.session.UserID:
+		p.Refuse(step, "the cluster was made by user "+owner+", whose credentials only they can see", "Use a worker that signs in as that user.")
+	default:
+		p.Refuse(step, "the credential that the management server holds has expired or been deleted",
+			"Delete that server, and apply builds it again with a new one; the share keeps its data.")
+	}
+}
+
+func (p *preflight) unrestricted(step string) {
+	if p.session.Restricted {
+		p.Refuse(step, "the worker signs in with a restricted application credential or a trust, which Keystone does not let manage credentials",
+			"Give the worker a password, or a credential made with --unrestricted.")
+	}
+}
+
+func (p *preflight) update(item planner.Item) {
+	want, ok := item.Resource.(resource.OpenStackShare)
+	if !ok {
+		return
+	}
+	have := item.Have.(resource.OpenStackShare)
+	if p.needs[openstack.ShareGB] += want.SizeGB - have.SizeGB; want.SizeGB < have.SizeGB {
+		p.Refuse("share_size_gb", fmt.Sprintf("is %d, and Slipway does not shrink a share", want.SizeGB), fmt.Sprintf("Use %d or more.", have.SizeGB))
+	}
+}
+
+func (p *preflight) removal(ctx context.Context, item planner.Item) {
+	goesToo := func(names []string) {
+		if len(names) > 0 {
+			p.Warn(item.Step, "the cluster made these for itself, and they go too: "+strings.Join(names, ", "), "")
+		}
+	}
+	switch r := item.Resource.(type) {
+	case resource.OpenStackCredential:
+		p.unrestricted(item.Step)
+	case resource.OpenStackNodes:
+		goesToo(r.Names)
+	case resource.OpenStackImages:
+		goesToo(r.Names)
+	case resource.OpenStackServer:
+		if owner, _, err := p.session.Manager(ctx, p.run); p.passed(item.Step, err) && owner != "" && owner != p.session.UserID {
+			p.Warn(item.Step, "the cluster was made by user "+owner+", so its credential and keypair stay", "Destroy it once more as that user.")
+		}
+	}
+}
+
+func (p *preflight) quotas(ctx context.Context) {
+	if len(p.needs) == 0 {
+		return
+	}
+	left, err := p.session.Headroom(ctx)
+	p.passed("quota", err)
+	for _, quota := range slices.Sorted(maps.Keys(p.needs)) {
+		if room, limited := left[quota]; limited && p.needs[quota] > room {
+			p.Refuse("quota", fmt.Sprintf("the plan needs %d more of the project's %s, and %d are left", p.needs[quota], quota, room),
+				"Free some, or ask the cloud's operator for more.")
+		}
+	}
+}

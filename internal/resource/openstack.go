@@ -1,0 +1,278 @@
+package resource
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// CitCID is a Cluster in the Cloud's ID, from which every name in it comes.
+type CitCID string
+
+// CitCIDOf adds a hash to the cluster's name, since keypairs, credentials and
+// Ceph users are named across projects. Changing it would lose every existing cluster.
+func CitCIDOf(target api.Target) CitCID {
+	return CitCID(strings.ToLower(target.Name) + "-" + saga.ClusterHash(target)[:6])
+}
+
+// CitC is part of every OpenStack resource. With only this set, a resource is enough to look itself up.
+type CitC struct {
+	Cluster CitCID `json:"cluster" diff:"-"`
+	// Duplicates counts the spare copies that repeated creates have left. None is ever wanted.
+	Duplicates int `json:"duplicates,omitempty"`
+}
+
+// SetDuplicates records how many spare copies a read found.
+func (c *CitC) SetDuplicates(n int) { c.Duplicates = n }
+
+// named is a resource's name and address, without its dependencies.
+func (c CitC) named(kind, prefix string) saga.Info {
+	name := prefix + string(c.Cluster)
+	return saga.Info{Kind: saga.Kind("openstack." + kind), Name: name, Address: "openstack/" + strings.ToLower(kind) + "/" + name}
+}
+
+func citcAddresses(resources ...saga.Resource) []string {
+	addresses := make([]string, len(resources))
+	for i, r := range resources {
+		addresses[i] = r.Info().Address
+	}
+	return addresses
+}
+
+// OpenStackNetwork is the cluster's Neutron network. It is made first, and so holds the deletion protection.
+type OpenStackNetwork struct {
+	CitC
+	Protected bool `json:"deletion_protection,omitempty"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackNetwork) Info() saga.Info {
+	info := r.named("Network", "network-")
+	info.Repeats, info.Protected = true, r.Protected
+	return info
+}
+
+// OpenStackSubnet is the network's one subnet.
+type OpenStackSubnet struct {
+	CitC
+	Prefix string `json:"prefix,omitempty" diff:"immutable"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackSubnet) Info() saga.Info {
+	info := r.named("Subnet", "subnet-")
+	info.Repeats, info.Needs = true, citcAddresses(OpenStackNetwork{CitC: r.CitC})
+	return info
+}
+
+// OpenStackRouter leads to the external network.
+type OpenStackRouter struct {
+	CitC
+	ExternalNetworkID string `json:"external_network_id,omitempty"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackRouter) Info() saga.Info {
+	info := r.named("Router", "router-")
+	info.Repeats = true
+	return info
+}
+
+// OpenStackRouterInterface is the router's port at the subnet's gateway address.
+type OpenStackRouterInterface struct {
+	CitC
+	Attached bool `json:"attached,omitempty"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackRouterInterface) Info() saga.Info {
+	info := r.named("RouterInterface", "gateway-")
+	info.Shared, info.Needs = true, citcAddresses(OpenStackRouter{CitC: r.CitC}, OpenStackSubnet{CitC: r.CitC})
+	return info
+}
+
+// The roles of a cluster's two security groups.
+const (
+	CitCExternal = "external"
+	CitCInternal = "cluster"
+)
+
+// OpenStackSecurityGroup is one of the cluster's security groups.
+type OpenStackSecurityGroup struct {
+	CitC
+	Role string `json:"role" diff:"-"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackSecurityGroup) Info() saga.Info {
+	info := r.named("SecurityGroup", r.Role+"-")
+	info.Repeats = true
+	return info
+}
+
+// OpenStackIngressRule is Slipway's rule in a security group. Others may add their own beside it.
+type OpenStackIngressRule struct {
+	CitC
+	Role   string `json:"role" diff:"-"`
+	Source string `json:"source,omitempty"`
+	// TCPPort is zero for all IPv4 traffic.
+	TCPPort int `json:"tcp_port,omitempty"`
+}
+
+// Group is the security group that holds the rule.
+func (r OpenStackIngressRule) Group() OpenStackSecurityGroup {
+	return OpenStackSecurityGroup{CitC: r.CitC, Role: r.Role}
+}
+
+// Info implements saga.Resource.
+func (r OpenStackIngressRule) Info() saga.Info {
+	info := r.named("IngressRule", r.Role+"-")
+	info.Shared, info.Within = true, r.Group().Info().Address
+	return info
+}
+
+// OpenStackKeypair holds the administrators' public keys.
+type OpenStackKeypair struct {
+	CitC
+	PublicKeys string `json:"admin_public_keys,omitempty" diff:"immutable,secret"` // too long to show
+}
+
+// Info implements saga.Resource.
+func (r OpenStackKeypair) Info() saga.Info { return r.named("Keypair", "citc-admin-") }
+
+// OpenStackShare is the cluster's CephFS file system.
+type OpenStackShare struct {
+	CitC
+	Type   string `json:"type,omitempty" diff:"immutable"`
+	SizeGB int    `json:"size_gb,omitempty" diff:"upgrade"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackShare) Info() saga.Info {
+	info := r.named("Share", "")
+	info.Repeats = true
+	return info
+}
+
+// OpenStackShareAccess lets the Ceph user of the cluster's ID read and write the share.
+type OpenStackShareAccess struct{ CitC }
+
+// Info implements saga.Resource.
+func (r OpenStackShareAccess) Info() saga.Info {
+	info := r.named("ShareAccess", "")
+	info.Within = OpenStackShare{CitC: r.CitC}.Info().Address
+	return info
+}
+
+// OpenStackCredential is the cluster's application credential. It stands for
+// all its generations, of which any one that is live will do.
+type OpenStackCredential struct {
+	CitC
+	// Roles may come back with those that they imply.
+	Roles         []string         `json:"roles,omitempty" diff:"immutable,superset"`
+	ExpiresInDays int              `json:"expires_in_days,omitempty" diff:"immutable"`
+	AccessRules   []api.AccessRule `json:"access_rules,omitempty" diff:"immutable"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackCredential) Info() saga.Info {
+	info := r.named("ApplicationCredential", "citc-")
+	// While it lives, nodes can be started, so it goes before they do.
+	info.Needs = citcAddresses(OpenStackNodes{CitC: r.CitC})
+	return info
+}
+
+// SortedAccessRules returns each rule once, in the order in which credentials are compared.
+func SortedAccessRules(rules []api.AccessRule) []api.AccessRule {
+	return slices.Compact(slices.SortedFunc(slices.Values(rules), func(a, b api.AccessRule) int {
+		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method))
+	}))
+}
+
+// CitCBoot is what the profile decides of a server's first boot. An empty
+// AuthURL, RegionName or Interface stands for the worker's own.
+type CitCBoot struct {
+	Image         string `json:"image,omitempty" diff:"immutable"`
+	DiskGB        int    `json:"disk_gb,omitempty" diff:"immutable"`
+	CephNetworkID string `json:"ceph_network_id,omitempty" diff:"immutable"`
+	AnsibleRepo   string `json:"ansible_repo,omitempty" diff:"immutable"`
+	AnsibleBranch string `json:"ansible_branch,omitempty" diff:"immutable"`
+	AuthURL       string `json:"auth_url,omitempty" diff:"immutable"`
+	RegionName    string `json:"region_name,omitempty" diff:"immutable"`
+	Interface     string `json:"interface,omitempty" diff:"immutable"`
+}
+
+// CitCServerName is the management server's name in every cluster.
+const CitCServerName = "mgmt"
+
+// OpenStackServer is the management server.
+type OpenStackServer struct {
+	CitC
+	CitCBoot
+	Flavor string `json:"flavor,omitempty" diff:"immutable"`
+	// SecurityGroups lists those of the cluster's own that it is in, sorted.
+	SecurityGroups []string `json:"security_groups,omitempty"`
+	// AdminKeys are compared on the keypair.
+	AdminKeys string `json:"admin_keys,omitempty" diff:"-"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackServer) Info() saga.Info {
+	info := r.named("Server", CitCServerName+"-")
+	info.Name, info.Repeats = CitCServerName, true
+	// It starts nodes, so it goes before they do.
+	info.Needs = append(r.footing(), citcAddresses(OpenStackCredential{CitC: r.CitC}, OpenStackNodes{CitC: r.CitC})...)
+	return info
+}
+
+// footing is what every server of the cluster relies on.
+func (c CitC) footing() []string {
+	external, internal := OpenStackIngressRule{CitC: c, Role: CitCExternal}, OpenStackIngressRule{CitC: c, Role: CitCInternal}
+	return citcAddresses(
+		OpenStackNetwork{CitC: c}, OpenStackSubnet{CitC: c}, OpenStackRouter{CitC: c}, OpenStackRouterInterface{CitC: c},
+		external, external.Group(), internal, internal.Group(),
+		OpenStackKeypair{CitC: c}, OpenStackShare{CitC: c}, OpenStackShareAccess{CitC: c},
+	)
+}
+
+// OpenStackFloatingIP is the management server's public address.
+type OpenStackFloatingIP struct {
+	CitC
+	ExternalNetworkID string `json:"external_network_id,omitempty" diff:"immutable"`
+	// Bound means that it leads to the management server.
+	Bound bool `json:"bound,omitempty"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackFloatingIP) Info() saga.Info {
+	info := r.named("FloatingIP", CitCServerName+"-")
+	info.Name, info.Repeats = CitCServerName, true
+	info.Needs = citcAddresses(OpenStackServer{CitC: r.CitC}, OpenStackRouterInterface{CitC: r.CitC})
+	return info
+}
+
+// OpenStackNodes is all the servers that the cluster starts for itself. They
+// are one resource, since more may appear between a destroy's plan and its step.
+type OpenStackNodes struct {
+	CitC
+	Names []string `json:"names,omitempty" diff:"-"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackNodes) Info() saga.Info {
+	info := r.named("Nodes", "")
+	info.Needs = append(r.footing(), OpenStackImages{CitC: r.CitC}.Info().Address)
+	return info
+}
+
+// OpenStackImages is all the node images that the cluster builds for itself.
+type OpenStackImages struct {
+	CitC
+	Names []string `json:"names,omitempty" diff:"-"`
+}
+
+// Info implements saga.Resource.
+func (r OpenStackImages) Info() saga.Info { return r.named("Images", "") }
