@@ -25,11 +25,9 @@ func Handlers(cloud *Cloud) []driver.Handler {
 		driver.Handle(drive(cloud, keypair), Classify),
 		driver.Handle(drive(cloud, share), Classify),
 		driver.Handle(drive(cloud, shareAccess), Classify),
-		driver.Handle(drive(cloud, server), Classify),
+		driver.Handle(parentServer{drive(cloud, server), cloud}, Classify),
 		driver.Handle(drive(cloud, floatingIP), Classify),
 		driver.Handle(credentials{cloud}, Classify),
-		driver.Handle(nodes{cloud}, Classify),
-		driver.Handle(nodeImages{cloud}, Classify),
 	}
 }
 

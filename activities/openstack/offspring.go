@@ -2,8 +2,6 @@ package openstack
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,10 +20,7 @@ import (
 
 const computeTag = "compute"
 
-var (
-	errOnlyTheCluster = errors.New("only the cluster itself makes these")
-	timestamp         = regexp.MustCompile(`^[0-9]+$`)
-)
+var timestamp = regexp.MustCompile(`^[0-9]+$`)
 
 func stamped(name, prefix string, id resource.CitCID) bool {
 	rest, ok := strings.CutPrefix(name, prefix+string(id)+"-v")
@@ -38,101 +33,102 @@ func isNode(s servers.Server, id resource.CitCID) bool {
 	return isPackerServer(s, id) || s.Metadata[clusterKey] == string(id) && s.Tags != nil && slices.Contains(*s.Tags, computeTag)
 }
 
-// offspring is the observation of some of them. While the management server
-// lives it can make more, so none now still leaves a step for a destroy to run.
-func offspring[R saga.Resource](ctx context.Context, p project, c resource.CitC, have R, count int) (driver.Observation[R], error) {
-	seen := driver.Observation[R]{State: driver.Ready, Have: have, Mark: &saga.Mark{Cluster: saga.ClusterHash(p.run.Target)}}
-	if count > 0 {
-		return seen, nil
+func listOffspring(ctx context.Context, p project, id resource.CitCID) (nodes []servers.Server, built []images.Image, err error) {
+	if nodes, err = p.servers(ctx); err != nil {
+		return nil, nil, err
 	}
-	mgmt, err := server.find(ctx, p, resource.OpenStackServer{CitC: c})
-	if err != nil || mgmt.id == "" {
-		return driver.Observation[R]{}, err
+	built, err = everyPage(ctx, images.List(p.image, images.ListOpts{Owner: p.ProjectID}), images.ExtractImages)
+	nodes = slices.DeleteFunc(nodes, func(s servers.Server) bool { return !isNode(s, id) })
+	// Packer tags an image last, so one that it was still building is known only by its name.
+	built = slices.DeleteFunc(built, func(image images.Image) bool {
+		label, labelled := image.Properties[clusterKey]
+		return !stamped(image.Name, "citc-slurm-compute-", id) || labelled && label != string(id)
+	})
+	return nodes, built, err
+}
+
+// parentServer is the management server's driver. Its nodes and images are its
+// Remnant, so they are listed and removed only when it can make no more.
+type parentServer struct {
+	driver.Driver[resource.OpenStackServer]
+	cloud *Cloud
+}
+
+func (d parentServer) Observe(ctx context.Context, run saga.Run, want resource.OpenStackServer) (driver.Observation[resource.OpenStackServer], error) {
+	seen, err := d.Driver.Observe(ctx, run, want)
+	destroying := run.Saga == saga.Destroy
+	if err != nil || seen.State.Exists() && !destroying {
+		return seen, err
 	}
+	p, err := d.cloud.project(ctx, run)
+	if err != nil {
+		return seen, err
+	}
+	nodes, built, err := listOffspring(ctx, p, want.Cluster)
+	if err != nil || len(nodes)+len(built) == 0 {
+		return seen, err
+	}
+	if !seen.State.Exists() {
+		// They count as this run's in a rollback, which spares a Remnant that its plan saw.
+		seen.State, seen.Have.CitC, seen.Mark = driver.Remnant, only(want.CitC), new(run.Mark())
+		if destroying {
+			seen.Mark.Run = ""
+		}
+		if destroying && len(nodes) > 0 && !slices.ContainsFunc(nodes, func(s servers.Server) bool { return s.TaskState != "deleting" }) {
+			seen.State, seen.Detail = driver.Deleting, "Nova is deleting its nodes"
+		}
+	}
+	seen.Have.Offspring = slices.Concat(
+		mapped(nodes, func(s servers.Server) string { return "server " + s.Name }),
+		mapped(built, func(image images.Image) string { return "image " + image.Name }))
+	slices.Sort(seen.Have.Offspring)
 	return seen, nil
 }
 
-// nodes drives resource.OpenStackNodes.
-type nodes struct{ cloud *Cloud }
-
-func (d nodes) list(ctx context.Context, run saga.Run, id resource.CitCID) (project, []servers.Server, error) {
+func (d parentServer) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.OpenStackServer]) (*saga.Operation, error) {
+	if seen.State != driver.Remnant {
+		return d.Driver.Remove(ctx, run, seen)
+	}
 	p, err := d.cloud.project(ctx, run)
 	if err != nil {
-		return p, nil, err
+		return nil, err
 	}
-	all, err := p.servers(ctx)
-	return p, slices.DeleteFunc(all, func(s servers.Server) bool { return !isNode(s, id) }), err
-}
-
-func (d nodes) Observe(ctx context.Context, run saga.Run, want resource.OpenStackNodes) (driver.Observation[resource.OpenStackNodes], error) {
-	p, found, err := d.list(ctx, run, want.Cluster)
+	nodes, built, err := listOffspring(ctx, p, seen.Have.Cluster)
 	if err != nil {
-		return driver.Observation[resource.OpenStackNodes]{}, err
+		return nil, err
 	}
-	want.Names = slices.Sorted(slices.Values(mapped(found, func(s servers.Server) string { return s.Name })))
-	seen, err := offspring(ctx, p, want.CitC, want, len(found))
-	if len(found) > 0 && !slices.ContainsFunc(found, func(s servers.Server) bool { return s.TaskState != "deleting" }) {
-		seen.State, seen.Detail = driver.Deleting, fmt.Sprintf("Nova is deleting %d", len(found))
+	if len(nodes) > 0 {
+		return &saga.Operation{}, removeNodes(ctx, p, seen.Have.Cluster, nodes)
 	}
-	return seen, err
+	return &saga.Operation{}, removeImages(ctx, p, built)
 }
 
-func (nodes) Put(context.Context, saga.Run, driver.Change[resource.OpenStackNodes]) (*saga.Operation, error) {
-	return nil, errOnlyTheCluster
-}
-
-func (d nodes) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.OpenStackNodes]) (*saga.Operation, error) {
-	p, found, err := d.list(ctx, run, seen.Have.Cluster)
-	for _, s := range found {
+func removeNodes(ctx context.Context, p project, id resource.CitCID, nodes []servers.Server) error {
+	for _, node := range nodes {
 		// Only the server knows the name of Packer's temporary keypair, so that goes first.
-		if err == nil && isPackerServer(s, seen.Have.Cluster) && strings.HasPrefix(s.KeyName, "packer_") {
-			err = unlessGone(keypairs.Delete(ctx, p.compute, s.KeyName, nil).Err)
+		if isPackerServer(node, id) && strings.HasPrefix(node.KeyName, "packer_") {
+			if err := unlessGone(keypairs.Delete(ctx, p.compute, node.KeyName, nil).Err); err != nil {
+				return err
+			}
 		}
-		if err == nil && s.TaskState != "deleting" {
-			err = unlessGone(servers.Delete(ctx, p.compute, s.ID).Err)
+		if node.TaskState == "deleting" {
+			continue
 		}
-	}
-	return &saga.Operation{}, err
-}
-
-// nodeImages drives resource.OpenStackImages.
-type nodeImages struct{ cloud *Cloud }
-
-func (d nodeImages) list(ctx context.Context, run saga.Run, id resource.CitCID) (project, []images.Image, error) {
-	p, err := d.cloud.project(ctx, run)
-	if err != nil {
-		return p, nil, err
-	}
-	// Packer tags an image last, so one that it was still building is known only by its name.
-	all, err := everyPage(ctx, images.List(p.image, images.ListOpts{Owner: p.ProjectID}), images.ExtractImages)
-	return p, slices.DeleteFunc(all, func(image images.Image) bool {
-		label, labelled := image.Properties[clusterKey]
-		return !stamped(image.Name, "citc-slurm-compute-", id) || labelled && label != string(id)
-	}), err
-}
-
-func (d nodeImages) Observe(ctx context.Context, run saga.Run, want resource.OpenStackImages) (driver.Observation[resource.OpenStackImages], error) {
-	p, found, err := d.list(ctx, run, want.Cluster)
-	if err != nil {
-		return driver.Observation[resource.OpenStackImages]{}, err
-	}
-	want.Names = slices.Sorted(slices.Values(mapped(found, func(image images.Image) string { return image.Name })))
-	return offspring(ctx, p, want.CitC, want, len(found))
-}
-
-func (nodeImages) Put(context.Context, saga.Run, driver.Change[resource.OpenStackImages]) (*saga.Operation, error) {
-	return nil, errOnlyTheCluster
-}
-
-func (d nodeImages) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.OpenStackImages]) (*saga.Operation, error) {
-	p, found, err := d.list(ctx, run, seen.Have.Cluster)
-	for _, image := range found {
-		if err == nil && image.Protected {
-			err = driver.Fail("image "+image.Name+" is protected", "Unprotect it, or rename it to keep it.")
-		}
-		if err == nil {
-			err = unlessGone(images.Delete(ctx, p.image, image.ID).Err)
+		if err := unlessGone(servers.Delete(ctx, p.compute, node.ID).Err); err != nil {
+			return err
 		}
 	}
-	return nil, err
+	return nil
+}
+
+func removeImages(ctx context.Context, p project, built []images.Image) error {
+	for _, image := range built {
+		if image.Protected {
+			return driver.Fail("image "+image.Name+" is protected", "Unprotect it, or rename it to keep it.")
+		}
+		if err := unlessGone(images.Delete(ctx, p.image, image.ID).Err); err != nil {
+			return err
+		}
+	}
+	return nil
 }

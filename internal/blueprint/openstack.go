@@ -60,7 +60,6 @@ func OpenStackRemains(target api.Target) []saga.Resource {
 		resource.OpenStackRouter{CitC: c}, resource.OpenStackRouterInterface{CitC: c},
 		ssh.Group(), ssh, cluster.Group(), cluster,
 		resource.OpenStackKeypair{CitC: c}, resource.OpenStackShare{CitC: c}, resource.OpenStackShareAccess{CitC: c},
-		resource.OpenStackImages{CitC: c}, resource.OpenStackNodes{CitC: c},
 		resource.OpenStackCredential{CitC: c}, resource.OpenStackServer{CitC: c}, resource.OpenStackFloatingIP{CitC: c},
 	}
 }

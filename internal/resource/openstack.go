@@ -178,12 +178,7 @@ type OpenStackCredential struct {
 }
 
 // Info implements saga.Resource.
-func (r OpenStackCredential) Info() saga.Info {
-	info := r.named("ApplicationCredential", "citc-")
-	// While it lives, nodes can be started, so it goes before they do.
-	info.Needs = citcAddresses(OpenStackNodes{CitC: r.CitC})
-	return info
-}
+func (r OpenStackCredential) Info() saga.Info { return r.named("ApplicationCredential", "citc-") }
 
 // SortedAccessRules returns each rule once, in the order in which credentials are compared.
 func SortedAccessRules(rules []api.AccessRule) []api.AccessRule {
@@ -217,25 +212,21 @@ type OpenStackServer struct {
 	SecurityGroups []string `json:"security_groups,omitempty"`
 	// AdminKeys are compared on the keypair.
 	AdminKeys string `json:"admin_keys,omitempty" diff:"-"`
+	// Offspring names, for a destroy's plan, the nodes and images that go with it.
+	Offspring []string `json:"-" diff:"-"`
 }
 
 // Info implements saga.Resource.
 func (r OpenStackServer) Info() saga.Info {
-	info := r.named("Server", CitCServerName+"-")
-	info.Name, info.Repeats = CitCServerName, true
-	// It starts nodes, so it goes before they do.
-	info.Needs = append(r.footing(), citcAddresses(OpenStackCredential{CitC: r.CitC}, OpenStackNodes{CitC: r.CitC})...)
-	return info
-}
-
-// footing is what every server of the cluster relies on.
-func (c CitC) footing() []string {
+	c, info := r.CitC, r.named("Server", CitCServerName+"-")
 	external, internal := OpenStackIngressRule{CitC: c, Role: CitCExternal}, OpenStackIngressRule{CitC: c, Role: CitCInternal}
-	return citcAddresses(
+	info.Name, info.Repeats = CitCServerName, true
+	info.Needs = citcAddresses(
 		OpenStackNetwork{CitC: c}, OpenStackSubnet{CitC: c}, OpenStackRouter{CitC: c}, OpenStackRouterInterface{CitC: c},
 		external, external.Group(), internal, internal.Group(),
-		OpenStackKeypair{CitC: c}, OpenStackShare{CitC: c}, OpenStackShareAccess{CitC: c},
+		OpenStackKeypair{CitC: c}, OpenStackShare{CitC: c}, OpenStackShareAccess{CitC: c}, OpenStackCredential{CitC: c},
 	)
+	return info
 }
 
 // OpenStackFloatingIP is the management server's public address.
@@ -253,26 +244,3 @@ func (r OpenStackFloatingIP) Info() saga.Info {
 	info.Needs = citcAddresses(OpenStackServer{CitC: r.CitC}, OpenStackRouterInterface{CitC: r.CitC})
 	return info
 }
-
-// OpenStackNodes is all the servers that the cluster starts for itself. They
-// are one resource, since more may appear between a destroy's plan and its step.
-type OpenStackNodes struct {
-	CitC
-	Names []string `json:"names,omitempty" diff:"-"`
-}
-
-// Info implements saga.Resource.
-func (r OpenStackNodes) Info() saga.Info {
-	info := r.named("Nodes", "")
-	info.Needs = append(r.footing(), OpenStackImages{CitC: r.CitC}.Info().Address)
-	return info
-}
-
-// OpenStackImages is all the node images that the cluster builds for itself.
-type OpenStackImages struct {
-	CitC
-	Names []string `json:"names,omitempty" diff:"-"`
-}
-
-// Info implements saga.Resource.
-func (r OpenStackImages) Info() saga.Info { return r.named("Images", "") }

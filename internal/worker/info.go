@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"go.temporal.io/sdk/activity"
 
@@ -36,11 +37,19 @@ func (w *wiring) describe(ctx context.Context, in api.WorkerInfoInput) (api.Work
 		info.Target = &target
 	}
 	for _, l := range w.logins {
-		if in.CheckLogin {
+		// A worker that is set up only for another cloud has no Azure login to check.
+		unused := l.target.Kind == api.KindAROHCP && len(w.logins) > 1 && info.Subscription == "" && !w.hasAzureSettings()
+		if in.CheckLogin && !unused {
 			info.Logins = append(info.Logins, w.signIn(ctx, l))
 		}
 	}
 	return info, nil
+}
+
+func (w *wiring) hasAzureSettings() bool {
+	return slices.ContainsFunc([]string{
+		"ARM_TENANT_ID", "AZURE_TENANT_ID", "ARM_CLIENT_ID", "AZURE_CLIENT_ID", "ARM_USE_MSI", "ARM_USE_CLI", "AZURE_TOKEN_CREDENTIALS",
+	}, func(key string) bool { return w.getenv(key) != "" })
 }
 
 func (w *wiring) signIn(ctx context.Context, l login) api.Login {

@@ -147,19 +147,13 @@ func (p *preflight) update(item planner.Item) {
 }
 
 func (p *preflight) removal(ctx context.Context, item planner.Item) {
-	goesToo := func(names []string) {
-		if len(names) > 0 {
-			p.Warn(item.Step, "the cluster made these for itself, and they go too: "+strings.Join(names, ", "), "")
-		}
-	}
 	switch r := item.Resource.(type) {
 	case resource.OpenStackCredential:
 		p.unrestricted(item.Step)
-	case resource.OpenStackNodes:
-		goesToo(r.Names)
-	case resource.OpenStackImages:
-		goesToo(r.Names)
 	case resource.OpenStackServer:
+		if len(r.Offspring) > 0 {
+			p.Warn(item.Step, "the cluster made these for itself, and they go too: "+strings.Join(r.Offspring, ", "), "")
+		}
 		if owner, _, err := p.session.Manager(ctx, p.run); p.passed(item.Step, err) && owner != "" && owner != p.session.UserID {
 			p.Warn(item.Step, "the cluster was made by user "+owner+", so its credential and keypair stay", "Destroy it once more as that user.")
 		}

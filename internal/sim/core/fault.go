@@ -119,14 +119,15 @@ func (w *World) intercept(rw http.ResponseWriter, r *http.Request) {
 
 	if t.host.Handshake == nil || !t.host.Handshake(r) {
 		if f := w.journal.fire(r); f != nil {
-			w.misbehave(rw, r, t.host.Handler, f)
+			w.misbehave(rw, r, t.host, f)
 			return
 		}
 	}
 	t.host.Handler.ServeHTTP(rw, r)
 }
 
-func (w *World) misbehave(rw http.ResponseWriter, r *http.Request, next http.Handler, f *Fault) {
+func (w *World) misbehave(rw http.ResponseWriter, r *http.Request, host Host, f *Fault) {
+	next := host.Handler
 	if f.Async {
 		r = r.WithContext(context.WithValue(r.Context(), doomKey{}, f.err()))
 	}
@@ -138,6 +139,9 @@ func (w *World) misbehave(rw http.ResponseWriter, r *http.Request, next http.Han
 	switch {
 	case f.Drop:
 		panic(http.ErrAbortHandler) // net/http's way to close without a reply
+	case f.refuses() && host.Refuse != nil:
+		w.retryAfter(rw, f.err().RetryAfter)
+		host.Refuse(rw, f.err())
 	case f.refuses():
 		w.refuse(rw, f.err())
 	case f.Commit:

@@ -33,6 +33,8 @@ type Host struct {
 	Handler  http.Handler
 	// Handshake marks requests that only prepare the real one. Faults skip them.
 	Handshake func(*http.Request) bool
+	// Refuse writes a fault's error, for a service whose errors are not in Azure's shape.
+	Refuse func(http.ResponseWriter, *Error)
 }
 
 // Named resolves exactly one host name.
