@@ -108,15 +108,27 @@ func locate(ctx context.Context, s *cloud.Session, wanted string) (string, error
 }
 
 // Permissions implements planner.PermissionsReporter.
-func (Kind) Permissions(_ context.Context, request saga.Request) (api.Permissions, error) {
-	return azurekind.Permissions(request.Run.Target, draft(request).Resources(),
+func (k Kind) Permissions(ctx context.Context, request saga.Request) (api.Permissions, error) {
+	s, err := k.Clouds.Session(ctx, request.Run.Target)
+	if err != nil {
+		return api.Permissions{}, err
+	}
+	permissions := azurekind.Permissions(request.Run.Target, draft(request).Resources(),
 		"Microsoft.Network/locations/operations/read", "Microsoft.Compute/locations/operations/read", "Microsoft.Compute/locations/diskOperations/read",
 		"Microsoft.Compute/locations/vmSizes/read", "Microsoft.Compute/locations/publishers/artifacttypes/offers/skus/versions/read",
 		"Microsoft.Storage/checkNameAvailability/read",
 		// A sweep reads these even when the profile has none.
 		resource.VirtualMachineType+"/read", resource.DiskType+"/read", resource.InterfaceType+"/read",
 		resource.PublicIPType+"/read", resource.StorageAccountType+"/read",
-	), nil
+	)
+	for i, command := range permissions.Commands {
+		if s.Hub && command.Command != "plan" {
+			// There a mark is a write to its holder, and Slipway deletes OS disks itself.
+			more := []string{resource.VirtualNetworkType + "/write", resource.DiskType + "/write", resource.DiskType + "/delete"}
+			permissions.Commands[i] = azurekind.Command(request.Run.Target, command.Command, nil, command.Role.Actions, more)
+		}
+	}
+	return permissions, nil
 }
 
 // List implements planner.Lister.
