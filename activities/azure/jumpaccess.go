@@ -30,14 +30,14 @@ func PrivateHandlers(clouds *cloud.Azure, dialer jump.Dialer) []driver.Handler {
 	}
 }
 
-// MachineFacts is what it takes to sign in to a VM. ID is empty if there is no such VM.
-type MachineFacts struct{ ID, User, Location string }
+// MachineLogin is what it takes to sign in to a VM. ID is empty if there is no such VM.
+type MachineLogin struct{ ID, User, Location string }
 
-// ReadMachine reads a VM.
-func ReadMachine(ctx context.Context, s *cloud.Session, id resource.ID) (MachineFacts, error) {
+// ReadMachineLogin reads a VM.
+func ReadMachineLogin(ctx context.Context, s *cloud.Session, id resource.ID) (MachineLogin, error) {
 	live, err := fetch(ctx, s, id, getVirtualMachine)
 	p := val(val(live).Properties)
-	return MachineFacts{ID: val(p.VMID), User: val(val(p.OSProfile).AdminUsername), Location: val(val(live).Location)}, err
+	return MachineLogin{ID: val(p.VMID), User: val(val(p.OSProfile).AdminUsername), Location: val(val(live).Location)}, err
 }
 
 // PinnedHostKey reads the host key that was pinned for a machine, and returns driver.ErrNotYet if none was.

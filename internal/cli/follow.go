@@ -59,7 +59,12 @@ func (a *app) finish(ctx context.Context, f *following, detach bool) error {
 		return err
 	}
 	a.warn(result.Warnings)
-	return a.print(result, func() { showResult(a.out, f.Workflow, result) })
+	lastWords := a.epilogue(f, result)
+	return a.print(result, func() {
+		if showResult(a.out, f.Workflow, result); len(lastWords) > 0 {
+			a.out.line("\n%s", strings.Join(lastWords, "\n"))
+		}
+	})
 }
 
 func (a *app) printDetached(f *following) error {

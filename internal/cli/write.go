@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,7 +25,13 @@ type workflow struct {
 	input func(api.Input, api.Approval) api.Request
 	// previewed is true if Plan can show what it would do.
 	previewed bool
+	// previewAs is the workflow whose plan stands for this one's, if not itself.
+	previewAs string
+	// question goes before the cluster's name in a confirmation, if the workflow's name says too little.
+	question string
 }
+
+func (w workflow) planned() string { return cmp.Or(w.previewAs, w.name) }
 
 // writeFlags are the flags of a command that starts a writing workflow.
 type writeFlags struct {
@@ -74,7 +81,7 @@ func (a *app) start(ctx context.Context, w workflow, c *cluster, flags writeFlag
 	if err := a.checkConfirmable(w, flags); err != nil {
 		return nil, err
 	}
-	saved, err := readPlan(flags.planFile, w.name)
+	saved, err := readPlan(flags.planFile, w.planned())
 	if err != nil {
 		return nil, err
 	}
@@ -142,13 +149,13 @@ func (a *app) confirm(ctx context.Context, client *api.Client, w workflow, c *cl
 	var approval api.Approval
 	if w.previewed {
 		a.log.line("%s", a.log.paint(faint, "Planning..."))
-		plan, err := client.Plan(ctx, api.PlanInput{Input: api.Input{Spec: c.spec}, For: w.name})
+		plan, err := client.Plan(ctx, api.PlanInput{Input: api.Input{Spec: c.spec}, For: w.planned()})
 		if err != nil {
 			return approval, err
 		}
 		a.showPlan(a.log, plan)
 		approval = api.Approval{ExpectPlan: plan.Digest, AllowDelete: deletes(plan)}
-		if !plan.HasChanges() {
+		if !plan.HasChanges() && w.previewAs == "" {
 			return approval, nil
 		}
 	} else {
@@ -159,7 +166,7 @@ func (a *app) confirm(ctx context.Context, client *api.Client, w workflow, c *cl
 		showTarget(a.log, signedIn(info))
 	}
 	a.log.blank()
-	if !a.agrees(ctx, fmt.Sprintf("%s %s?", w.name, c.target.Name)) {
+	if !a.agrees(ctx, fmt.Sprintf("%s %s?", cmp.Or(w.question, w.name), c.target.Name)) {
 		return approval, &api.Error{Type: errDeclined, Message: "Not confirmed.", Outcome: api.Untouched}
 	}
 	return approval, nil

@@ -108,7 +108,7 @@ func (s *site) privateAddresses(ctx context.Context) (apiAddress, appsAddress st
 }
 
 func (s *site) jumpHost(ctx context.Context) (blueprint.JumpHost, error) {
-	machine, errMachine := azure.ReadMachine(ctx, s.session, s.JumpBox())
+	machine, errMachine := azure.ReadMachineLogin(ctx, s.session, s.JumpBox())
 	address, errAddress := azure.Address(ctx, s.session, s.JumpAddress())
 	err := cmp.Or(errMachine, errAddress)
 	if err == nil && (machine.ID == "" || address == "") {

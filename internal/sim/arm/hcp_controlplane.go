@@ -24,6 +24,7 @@ type controlPlane struct {
 	uid         string
 	clientCA    *core.CA // nil until the cluster is built; replaced by each revocation
 	revocations int
+	apiIP       string
 	ingressIP   string
 	machines    map[*resource]int // running, by pool
 	requests    []*operation
@@ -36,14 +37,22 @@ type Cluster struct {
 	// UID differs between a cluster and a later one with the same ID.
 	UID string
 	// ClientCAs verifies the admin credentials issued since the last revocation.
-	ClientCAs   *x509.CertPool
+	ClientCAs *x509.CertPool
+	// ClientCAPEM is the same authority, for a real API server.
+	ClientCAPEM []byte
 	Revocations int
-	Private     bool
-	APIHost     string
-	ConsoleURL  string
-	AppsDomain  string
-	IngressIP   string // empty if ingress is disabled
-	Nodes       int
+	// Hosted is false for a cluster with master nodes.
+	Hosted bool
+	// Network is its VNet, in which APIAddress reaches the API.
+	Network, APIAddress string
+	// ConsoleResolves means that the console's host leads to the router from inside that VNet.
+	ConsoleResolves bool
+	Private         bool
+	APIHost         string
+	ConsoleURL      string
+	AppsDomain      string
+	IngressIP       string // empty if ingress is disabled
+	Nodes           int
 	// ExternalAuth is the body of the cluster's externalAuth, or nil.
 	ExternalAuth core.Doc
 }
@@ -60,6 +69,9 @@ func (s *Service) Clusters() (all []Cluster) {
 			Private: r.Body.Str("properties.api.visibility") == "Private", IngressIP: cp.ingressIP,
 			APIHost: "api." + clusterDomain(r), AppsDomain: "apps.aro." + clusterDomain(r), ConsoleURL: r.Body.Str("properties.console.url"),
 		}
+		c.Hosted, c.ClientCAPEM, c.APIAddress = true, cp.clientCA.PEM(), cp.apiIP
+		c.Network = parse(r.Body.Str(platformPath + "subnetId")).Parent
+		c.ConsoleResolves = r.Body.Str("properties.ingress.type") == "Public" || s.resolves(c.Network, "console-openshift-console."+c.AppsDomain, cp.ingressIP)
 		for _, pool := range s.all(poolType, r.ID) {
 			c.Nodes += cp.machines[pool]
 		}
@@ -128,6 +140,7 @@ func (s *Service) plantManagedGroup(r *resource, cp *controlPlane) {
 	group := s.plant(managedGroupID(r), core.Doc{"location": r.location(), "managedBy": r.ID})
 	subnet := s.get(r.Body.Str(platformPath + "subnetId"))
 	apiIP := hostAddress(subnet, 0)
+	cp.apiIP = apiIP
 
 	zone := s.plant(childID(group.ID, zoneType, "hypershift.local"), core.Doc{"location": "global"})
 	s.plant(childID(zone.ID, recordType, "api."+r.Body.Str(dnsPrefixPath)), core.Doc{

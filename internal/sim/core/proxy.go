@@ -109,6 +109,9 @@ func (w *World) front(rw http.ResponseWriter, r *http.Request) {
 }
 
 func (w *World) connect(rw http.ResponseWriter, r *http.Request) {
+	if w.divert(rw, r) {
+		return
+	}
 	name := strings.ToLower(r.URL.Hostname())
 	host, found := w.resolve(name)
 	if !found {

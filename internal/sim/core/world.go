@@ -52,6 +52,7 @@ type World struct {
 	logger  *slog.Logger
 	control *http.ServeMux
 	hosts   []Host
+	streams []Stream
 	sources []func() []Object
 	env     map[string]string
 	net     network

@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"filippo.io/age"
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/kubeconfig"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+var revokeWorkflow = workflow{name: api.WorkflowRevokeCredentials, depth: spec.Naming, input: plainInput}
+
+type writtenKubeconfig struct {
+	Path    string    `json:"path"`
+	Context string    `json:"context"`
+	Server  string    `json:"server"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+func (a *app) kubeconfigCommand() *cobra.Command {
+	var (
+		which selector
+		path  string
+	)
+	cmd := &cobra.Command{
+		Use:   "kubeconfig [PROFILE]",
+		Short: "Get an admin credential, and merge it into a kubeconfig file",
+		Long: `Get an admin credential, and merge it into a kubeconfig file as the current
+context, named after the cluster. Other contexts stay as they are.
+
+The private key is made here, and never leaves this machine.`,
+		Example: `  slipway kubeconfig clusters/public && export KUBECONFIG=$PWD/.kube/config
+  slipway kubeconfig clusters/public --path ~/.kube/config`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path = cmp.Or(path, os.Getenv("KUBECONFIG_PATH"), filepath.Join(".kube", "config"))
+			// A credential cannot be given back, so a file that could not take it is found out first.
+			if _, err := merged(path, "trial", kubeconfig.Credential{}); err != nil {
+				return err
+			}
+			c, err := a.search(cmd, which, args)
+			if err != nil {
+				return err
+			}
+			credential, expires, err := a.credential(cmd.Context(), c)
+			if err != nil {
+				return err
+			}
+			if err := mergeKubeconfig(cmd.Context(), path, c.target.Name, credential); err != nil {
+				return err
+			}
+			written := writtenKubeconfig{Path: path, Context: c.target.Name, Server: credential.Server, Expires: expires}
+			return a.print(written, func() { a.out.line("Wrote context %s to %s. It expires %s.", written.Context, path, clock(expires)) })
+		},
+	}
+	which.register(cmd)
+	cmd.Flags().StringVar(&path, "path", "", "the kubeconfig `file` (default: KUBECONFIG_PATH, else .kube/config in the working folder)")
+	return cmd
+}
+
+// credential sends only a certificate request, and a one-time public key to seal the answer to.
+func (a *app) credential(ctx context.Context, c *cluster) (credential kubeconfig.Credential, expires time.Time, err error) {
+	client, err := a.resolve(ctx, c)
+	if err != nil {
+		return credential, expires, err
+	}
+	key, csr, errKey := kubeconfig.NewKey()
+	oneTime, errOneTime := age.GenerateX25519Identity()
+	if err := errors.Join(errKey, errOneTime); err != nil {
+		return credential, expires, err
+	}
+	a.log.line("%s", a.log.paint(faint, "Asking the service for a credential..."))
+	in := api.KubeconfigInput{Input: api.Input{Spec: c.spec}, CSR: csr, PublicKey: oneTime.Recipient().String()}
+	issued, err := api.Call[api.Kubeconfig](ctx, client, api.WorkflowKubeconfig, in)
+	if err != nil {
+		return credential, expires, err
+	}
+	text, err := issued.Kubeconfig.Open(oneTime)
+	if err == nil {
+		credential, err = kubeconfig.Parse(text, key)
+	}
+	if err != nil {
+		return credential, expires, err
+	}
+	pair, err := credential.KeyPair()
+	if err != nil {
+		return credential, expires, err
+	}
+	return credential, pair.Leaf.NotAfter, nil
+}
+
+func merged(path, name string, credential kubeconfig.Credential) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		text, err = kubeconfig.Merge(text, name, credential)
+	}
+	if err != nil {
+		return nil, invalid("cannot merge into %s, which was left as it is: %v\nName another file with --path.", path, err)
+	}
+	return text, nil
+}
+
+// mergeKubeconfig takes kubectl's own lock, so that neither loses the other's change.
+func mergeKubeconfig(ctx context.Context, path, name string, credential kubeconfig.Credential) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := path + ".lock"
+	for deadline := time.Now().Add(5 * time.Second); ; {
+		err := createFile(lock, nil, 0o600)
+		if err == nil {
+			break
+		}
+		if !errors.Is(err, fs.ErrExist) || time.Now().After(deadline) || !pause(ctx, 50*time.Millisecond) {
+			return fmt.Errorf("cannot lock the kubeconfig (%w): if nothing else is writing it, delete that file", err)
+		}
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // a rename would replace the link
+	}
+	text, err := merged(path, name, credential)
+	if err == nil {
+		err = replaceFile(path, text, 0o600)
+	}
+	return errors.Join(err, os.Remove(lock))
+}
+
+func (a *app) revokeCommand() *cobra.Command {
+	return a.writeCommand(revokeWorkflow, &writeFlags{}, &cobra.Command{
+		Use:     "revoke-credentials PROFILE",
+		Short:   "Revoke every admin credential of the cluster, whoever holds it",
+		Example: `  slipway revoke-credentials clusters/public`,
+	})
+}

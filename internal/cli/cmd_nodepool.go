@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+var nodePoolsWorkflow = workflow{name: api.WorkflowNodePools, depth: spec.Naming, input: plainInput}
+
+// poolFlags each default to the validated pattern's variable of the same name.
+type poolFlags struct {
+	name, replicas, vmSize, zone, version, channel, labels, taints string
+}
+
+func (a *app) nodePoolCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "nodepool",
+		Short: "Create, show, list, scale or delete a pool outside the profile",
+		Long: `Create, show, list, scale or delete a pool outside the profile. The next apply
+leaves a pool that was made this way; destroy removes it with the cluster.`,
+		Example: `  slipway nodepool create clusters/public --pool gpu --vm-size Standard_D8s_v6 --taints gpu=true:NoSchedule
+  slipway nodepool update clusters/public --pool gpu --replicas 4
+  NAME=gpu make cluster.public.nodepool.delete`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return usageError(cmd, "say what to do: create, show, list, update or delete")
+		},
+	}
+	cmd.AddCommand(
+		a.poolChangeCommand(api.PoolCreate, "Add a pool; one that exists is left as it is"),
+		a.poolChangeCommand(api.PoolUpdate, "Set a pool's number of nodes"),
+		a.poolChangeCommand(api.PoolDelete, "Delete a pool; one that is absent is no error"),
+		a.poolShowCommand(),
+		readCommand(a, nodePoolsWorkflow, &cobra.Command{
+			Use: "list PROFILE", Short: "List the cluster's pools, whoever made them", Example: `  slipway nodepool list clusters/public`,
+		}, func(_ *cluster, list api.NodePools) error {
+			return a.print(list, func() { a.out.table(poolRows(list.Pools)) })
+		}),
+	)
+	return cmd
+}
+
+func poolRows(pools []api.PoolStatus) [][]string {
+	rows := [][]string{{"NAME", "STATE", "SIZE", "NODES", "VERSION", "MADE BY"}}
+	for _, pool := range pools {
+		var nodes string
+		if pool.MinReplicas != nil && pool.MaxReplicas != nil {
+			nodes = fmt.Sprintf("%d-%d", *pool.MinReplicas, *pool.MaxReplicas)
+		} else if pool.Replicas != nil {
+			nodes = fmt.Sprint(*pool.Replicas)
+		}
+		rows = append(rows, []string{oneLine(pool.Name), oneLine(pool.State), oneLine(pool.VMSize), nodes, oneLine(pool.Version), cmp.Or(pool.MadeBy, "somebody else")})
+	}
+	return rows
+}
+
+// envFlag adds a flag, and returns what fills it from a variable if it was not given.
+func envFlag(cmd *cobra.Command, value *string, name, variable, usage string) func() {
+	cmd.Flags().StringVar(value, name, "", usage+" (or "+variable+")")
+	return func() { *value = cmp.Or(*value, os.Getenv(variable)) }
+}
+
+func (a *app) poolShowCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{Use: "show PROFILE", Short: "Show one pool as the cloud holds it", Example: `  slipway nodepool show clusters/public --pool np-1`}
+	fill := envFlag(cmd, &name, "pool", "NAME", "the pool's `name`")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if fill(); name == "" {
+			return usageError(cmd, "name the pool with --pool")
+		}
+		return nil
+	}
+	return readCommand(a, nodePoolsWorkflow, cmd, func(c *cluster, list api.NodePools) error {
+		i := slices.IndexFunc(list.Pools, func(pool api.PoolStatus) bool { return strings.EqualFold(pool.Name, name) })
+		if i < 0 {
+			return &api.Error{Type: api.NotFound, Message: fmt.Sprintf("the cluster has no pool %q: `%s` shows those that it has", name, c.suggest("nodepool list"))}
+		}
+		flat, err := json.Marshal(list.Pools[i])
+		if err != nil {
+			return err
+		}
+		return a.print(list.Pools[i], func() { a.out.table(outputRows(flat)) })
+	})
+}
+
+func (a *app) poolChangeCommand(action api.PoolAction, short string) *cobra.Command {
+	var (
+		flags writeFlags
+		pool  poolFlags
+	)
+	cmd := &cobra.Command{Use: string(action) + " PROFILE", Short: short, Example: "  slipway nodepool " + string(action) + " clusters/public --pool np-2"}
+	flags.register(cmd)
+	fills := []func(){envFlag(cmd, &pool.name, "pool", "NAME", "the pool's `name`")}
+	if action != api.PoolDelete {
+		cmd.Example += " --replicas 3"
+		fills = append(fills, envFlag(cmd, &pool.replicas, "replicas", "REPLICAS", "the `number` of nodes"))
+	}
+	if action == api.PoolCreate {
+		cmd.Flags().StringVar(&pool.zone, "zone", "", "the availability `zone`")
+		fills = append(fills,
+			envFlag(cmd, &pool.vmSize, "vm-size", "VM_SIZE", "the nodes' `size`; by default Standard_D4s_v6"),
+			envFlag(cmd, &pool.version, "version", "VERSION", "the OpenShift `X.Y.Z`; by default the profile's node_pool_version"),
+			envFlag(cmd, &pool.channel, "channel", "CHANNEL", "its `channel`; by default the profile's node_pool_channel"),
+			envFlag(cmd, &pool.labels, "labels", "LABELS", "node labels, as `key=value,...`"),
+			envFlag(cmd, &pool.taints, "taints", "TAINTS", "node taints, as `key=value:Effect,...`"))
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		for _, fill := range fills {
+			fill()
+		}
+		change, err := pool.change(action)
+		if err != nil {
+			return usageError(cmd, "%v", err)
+		}
+		c, err := a.load(args[0], spec.Full)
+		if err != nil {
+			return err
+		}
+		if _, findings := spec.PoolOf(c.spec, change); len(findings) > 0 {
+			return &api.Error{Type: api.InvalidInput, Message: "the change to the pool is not valid", Findings: findings}
+		}
+		return a.write(cmd.Context(), workflow{
+			name: api.WorkflowNodePool, depth: spec.Full, question: fmt.Sprintf("%s%s pool %s of", strings.ToUpper(string(action[:1])), action[1:], change.Name),
+			input: func(in api.Input, _ api.Approval) api.Request {
+				return api.NodePoolInput{Input: in, PoolChange: change}
+			},
+		}, c, flags)
+	}
+	return takesProfile(cmd)
+}
+
+func (f poolFlags) change(action api.PoolAction) (api.PoolChange, error) {
+	change := api.PoolChange{Action: action, Name: f.name, Pool: api.NodePool{VMSize: f.vmSize, AvailabilityZone: f.zone, Version: f.version, Channel: f.channel}}
+	if f.name == "" {
+		return change, errors.New("name the pool with --pool")
+	}
+	if f.replicas != "" {
+		replicas, err := strconv.ParseInt(f.replicas, 10, 32)
+		if err != nil {
+			return change, fmt.Errorf("replicas is %q: give a whole number", f.replicas)
+		}
+		change.Pool.Replicas = new(int32(replicas))
+	}
+	items := func(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+	for _, label := range items(f.labels) {
+		key, value, ok := strings.Cut(label, "=")
+		if !ok {
+			return change, fmt.Errorf("the label %q is not of the form key=value", label)
+		}
+		if change.Pool.Labels == nil {
+			change.Pool.Labels = map[string]string{}
+		}
+		change.Pool.Labels[key] = value
+	}
+	for _, taint := range items(f.taints) {
+		pair, effect, ok := strings.Cut(taint, ":")
+		if !ok {
+			return change, fmt.Errorf("the taint %q is not of the form key=value:Effect", taint)
+		}
+		key, value, _ := strings.Cut(pair, "=")
+		change.Pool.Taints = append(change.Pool.Taints, api.Taint{Key: key, Value: value, Effect: effect})
+	}
+	return change, nil
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+var (
+	upWorkflow = workflow{name: api.WorkflowUp, depth: spec.Full, files: true, previewed: true, previewAs: api.WorkflowApply, input: applyWorkflow.input}
+
+	bootstrapWorkflow          = workflow{name: api.WorkflowBootstrap, depth: spec.Full, files: true, input: plainInput}
+	externalAuthWorkflow       = workflow{name: api.WorkflowExternalAuth, depth: spec.Full, input: plainInput}
+	consoleSecretWorkflow      = workflow{name: api.WorkflowConsoleSecret, depth: spec.Full, input: plainInput}
+	externalAuthDeleteWorkflow = workflow{name: api.WorkflowExternalAuthDelete, depth: spec.Naming, input: plainInput}
+	doctorWorkflow             = workflow{name: api.WorkflowDoctor, depth: spec.Full, input: plainInput}
+)
+
+func (a *app) upCommand() *cobra.Command {
+	var flags writeFlags
+	cmd := a.writeCommand(upWorkflow, &flags, &cobra.Command{
+		Use:   "up PROFILE",
+		Short: "Build the cluster and make it usable: apply, private-dns, external-auth, bootstrap",
+		Long: `Build the cluster and make it usable, in one run: apply, private-dns if the
+cluster needs it, external-auth and bootstrap. It ends with the console's URL.
+
+The plan that it shows and asks about is apply's: the rest can be planned only
+once the cluster exists. Each part commits alone, so a failed bootstrap is
+rolled back, and the cluster stays. Run it again to go on.`,
+		Example: `  PULL_SECRET_PATH=~/pull-secret.txt slipway up clusters/public --var admin_user=ada@example.com`,
+	})
+	flags.registerAllowDelete(cmd)
+	return cmd
+}
+
+func (a *app) bootstrapCommand() *cobra.Command {
+	var (
+		flags  writeFlags
+		dryRun bool
+	)
+	cmd := a.writeCommand(bootstrapWorkflow, &flags, &cobra.Command{
+		Use:   "bootstrap PROFILE",
+		Short: "Install OpenShift GitOps and the baseline of operators",
+		Long: `Install the pull secret, OpenShift GitOps, Web Terminal, Compliance and
+External Secrets, and let Argo CD sign people in through Entra. With a
+gitops_repo, also create the root Application, and report its sync.`,
+		Example: `  slipway bootstrap clusters/public --dry-run
+  GITOPS_REPO=https://git.example.com/team/config.git slipway bootstrap clusters/public`,
+	})
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only show what would change; GITOPS_DRY_RUN=1 does the same")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "detach")
+	write := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !dryRun && slices.Contains([]string{"", "0", "false"}, os.Getenv("GITOPS_DRY_RUN")) {
+			return write(cmd, args)
+		}
+		c, err := a.load(args[0], spec.Full)
+		if err != nil {
+			return err
+		}
+		client, err := a.prepare(cmd.Context(), bootstrapWorkflow, c)
+		if err != nil {
+			return err
+		}
+		base, err := flags.base(c)
+		if err != nil {
+			return err
+		}
+		result, err := api.Call[api.Result](cmd.Context(), client, api.WorkflowBootstrap, api.BootstrapInput{Input: base, DryRun: true})
+		if err != nil {
+			return err
+		}
+		plan := api.Plan{Target: result.Target, Changes: result.Changes, Unchanged: result.Unchanged, Warnings: result.Warnings}
+		return a.print(plan, func() { a.showPlan(a.out, plan) })
+	}
+	return cmd
+}
+
+func (a *app) externalAuthCommand() *cobra.Command {
+	return a.writeCommand(externalAuthWorkflow, &writeFlags{}, &cobra.Command{
+		Use:   "external-auth PROFILE",
+		Short: "Let people sign in to the console through Entra, and bind its admins",
+		Example: `  slipway external-auth clusters/public --var admin_user=ada@example.com
+  GROUP_ID=$ADMINS SKIP_RBAC_USER=1 slipway external-auth clusters/public`,
+	})
+}
+
+func (a *app) consoleSecretCommand() *cobra.Command {
+	return a.writeCommand(consoleSecretWorkflow, &writeFlags{}, &cobra.Command{
+		Use:     "console-secret PROFILE",
+		Short:   "Copy the Entra app's password from the vault to the console",
+		Example: `  slipway console-secret clusters/public`,
+	})
+}
+
+func (a *app) externalAuthDeleteCommand() *cobra.Command {
+	return a.writeCommand(externalAuthDeleteWorkflow, &writeFlags{}, &cobra.Command{
+		Use:     "external-auth-delete PROFILE",
+		Short:   "Remove the console's secret, and the Entra app if external-auth made it",
+		Example: `  slipway external-auth-delete clusters/public`,
+	})
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	looks := map[api.Health]style{api.Healthy: green, api.Ailing: yellow, api.Unhealthy: red}
+	return readCommand(a, doctorWorkflow, &cobra.Command{
+		Use:     "doctor PROFILE",
+		Short:   "Check the cluster, its pools, console, operators and secrets; exit 1 if one fails",
+		Example: `  slipway doctor clusters/public`,
+	}, func(_ *cluster, diagnosis api.Diagnosis) error {
+		if diagnosis.Failed() {
+			a.exitCode = 1
+		}
+		return a.print(diagnosis, func() {
+			var rows [][]string
+			for _, check := range diagnosis.Checks {
+				rows = append(rows, []string{a.out.paint(looks[check.Health], string(check.Health)), oneLine(check.Subject), oneLine(check.Message)})
+				if check.Cure != "" {
+					rows = append(rows, []string{"", "", oneLine(check.Cure)})
+				}
+			}
+			a.out.table(rows)
+		})
+	})
+}
+
+// epilogue is what a finished run leaves on this machine, and its last words.
+func (a *app) epilogue(f *following, result api.Result) (lines []string) {
+	outputs := outputValues(result.Outputs)
+	if slices.Contains([]string{api.WorkflowUp, api.WorkflowPrivateDNS, api.WorkflowPrivateDNSDelete}, f.Workflow) && f.cluster.profile != nil {
+		switch path, err := syncHostsSnippet(f.cluster.profile.Dir, f.Workflow, outputs); {
+		case err != nil:
+			a.warn([]api.Finding{{Subject: hostsSnippet, Message: err.Error(), Cure: "`slipway outputs` prints the addresses."}})
+		case path != "":
+			lines = append(lines, "Wrote "+path+", for /etc/hosts.")
+		}
+	}
+	if console := outputText(outputs["console_url"]); f.Workflow == api.WorkflowUp && console != "" {
+		lines = append(lines, "Console: "+oneLine(console))
+	}
+	return lines
+}

@@ -1,0 +1,146 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"filippo.io/age"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cli"
+	"github.com/slipway/slipway/internal/kubeconfig"
+	"github.com/slipway/slipway/internal/sim"
+	"github.com/slipway/slipway/internal/sim/core"
+)
+
+// cliEnv makes the test binary the slipway command, which reads its settings from the environment.
+const cliEnv = "SLIPWAY_E2E_CLI"
+
+func init() {
+	if os.Getenv(cliEnv) != "" {
+		os.Exit(cli.Run(context.Background(), os.Args[1:], cli.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	}
+}
+
+// command runs the CLI with further KEY=value settings, and returns its stdout and its exit code.
+func (w *world) command(settings []string, args ...string) (string, int) {
+	w.t.Helper()
+	process := exec.CommandContext(w.ctx, os.Args[0], args...)
+	process.Env = append([]string{cliEnv + "=1", "TEMPORAL_ADDRESS=" + w.server.Address(), "HOME=" + w.t.TempDir()}, settings...)
+	var log bytes.Buffer
+	process.Stderr = &log
+	out, _ := process.Output() // the exit code says how it went
+	if process.ProcessState.ExitCode() != 0 {
+		w.t.Logf("slipway %s: %s", args[0], &log)
+	}
+	return string(out), process.ProcessState.ExitCode()
+}
+
+// private is clusters/private, with its two files.
+func (w *world) private(vars ...string) api.Spec {
+	s := w.profile("private", append(vars, "jump_ssh_public_key="+jumpKey)...)
+	hcpOf(s).PullSecret = w.seal(pullSecret)
+	return s
+}
+
+func (w *world) up(s api.Spec) api.Result {
+	w.t.Helper()
+	return w.succeed(api.WorkflowUp, applying(s))
+}
+
+func (w *world) diagnose(s api.Spec) (failing []string) {
+	w.t.Helper()
+	diagnosis, err := api.Call[api.Diagnosis](w.ctx, w.client, api.WorkflowDoctor, api.Input{Spec: s})
+	require.NoError(w.t, err)
+	require.NotEmpty(w.t, diagnosis.Checks)
+	for _, check := range diagnosis.Checks {
+		if check.Health != api.Healthy {
+			assert.NotEmpty(w.t, check.Cure, check.Subject)
+			failing = append(failing, check.Subject)
+		}
+	}
+	return failing
+}
+
+// inside returns the body of one of the cluster's objects, or nil.
+func (w *world) inside(kind, name string) core.Doc {
+	for _, object := range w.objects("kubernetes/" + kind) {
+		if strings.HasSuffix(object.ID, "/"+name) {
+			return object.Body
+		}
+	}
+	return nil
+}
+
+// administrator is somebody other than Slipway, with a credential of their own for a public cluster.
+type administrator struct {
+	*world
+	server string
+	http   *http.Client
+}
+
+func (w *world) administrator(s api.Spec) administrator {
+	w.t.Helper()
+	key, csr, err := kubeconfig.NewKey()
+	require.NoError(w.t, err)
+	oneTime, err := age.GenerateX25519Identity()
+	require.NoError(w.t, err)
+	issued, err := api.Call[api.Kubeconfig](w.ctx, w.client, api.WorkflowKubeconfig, api.KubeconfigInput{Input: api.Input{Spec: s}, CSR: csr, PublicKey: oneTime.Recipient().String()})
+	require.NoError(w.t, err)
+	text, err := issued.Kubeconfig.Open(oneTime)
+	require.NoError(w.t, err)
+	credential, err := kubeconfig.Parse(text, key)
+	require.NoError(w.t, err)
+	pair, err := credential.KeyPair()
+	require.NoError(w.t, err)
+	transport := w.sim.Client().Transport.(*http.Transport).Clone()
+	transport.TLSClientConfig.Certificates = []tls.Certificate{pair}
+	w.t.Cleanup(transport.CloseIdleConnections)
+	return administrator{w, credential.Server, &http.Client{Transport: transport}}
+}
+
+func (a administrator) send(method, path, body string) int {
+	a.t.Helper()
+	request, err := http.NewRequestWithContext(a.ctx, method, a.server+path, strings.NewReader(body))
+	require.NoError(a.t, err)
+	request.Header.Set("Content-Type", map[bool]string{true: "application/merge-patch+json", false: "application/json"}[method == http.MethodPatch])
+	response, err := a.http.Do(request)
+	require.NoError(a.t, err)
+	require.NoError(a.t, response.Body.Close())
+	return response.StatusCode
+}
+
+// changesDuring is writesDuring without the requests for a credential, which change no resource.
+func (w *world) changesDuring(do func()) []string {
+	return slices.DeleteFunc(w.writesDuring(do), func(write string) bool { return strings.HasSuffix(write, "/requestAdminCredential") })
+}
+
+func (w *world) credentialRequests() int {
+	return len(slices.DeleteFunc(w.sim.Requests(), func(r sim.Request) bool { return !strings.HasSuffix(r.Path, "/requestAdminCredential") }))
+}
+
+// checkForKeys looks for what the simulator never sees, and so cannot list as a secret: private keys, plain or in base64.
+func (w *world) checkForKeys() {
+	record := w.logs.bytes()
+	for _, run := range w.saboteur.seenRuns() {
+		for events := w.temporal.GetWorkflowHistory(w.ctx, run.WorkflowID, run.RunID, false, 0); events.HasNext(); {
+			event, err := events.Next()
+			require.NoError(w.t, err)
+			record = append(record, event.String()...)
+		}
+	}
+	require.Contains(w.t, string(record), "CERTIFICATE REQUEST", "the histories should be readable")
+	assert.Empty(w.t, leaks(record, []string{"-----BEGIN RSA PRIVATE KEY-----", "-----BEGIN OPENSSH PRIVATE KEY-----", "client-certificate-data"}))
+}
+
+func warned(result api.Result, subject string) bool {
+	return slices.ContainsFunc(result.Warnings, func(warning api.Finding) bool { return warning.Subject == subject })
+}

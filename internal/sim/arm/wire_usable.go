@@ -1,0 +1,3 @@
+package arm
+
+func init() { providers = append(providers, (*Service).addExtensions) }

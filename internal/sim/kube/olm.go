@@ -1,0 +1,114 @@
+package kube
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/slipway/slipway/internal/sim/core"
+)
+
+// bundle is an operator in the catalog.
+type bundle struct {
+	channels []string
+	// kinds get their CRDs when it is installed.
+	kinds []string
+}
+
+const gitOpsOperator = "openshift-gitops-operator"
+
+var catalog = map[string]bundle{
+	gitOpsOperator:                        {[]string{"latest", "gitops-1.19", "gitops-1.22"}, []string{"GitopsService", "ArgoCD", "Application"}},
+	"openshift-external-secrets-operator": {[]string{"stable-v1", "stable-v1.2"}, []string{"ExternalSecretsConfig", "ClusterSecretStore", "ExternalSecret"}},
+	"web-terminal":                        {channels: []string{"fast"}},
+	"compliance-operator":                 {channels: []string{"stable"}},
+}
+
+// runOLM installs what Subscriptions ask for. As in OLM, a CSV outlives its Subscription, and a CRD its CSV.
+func (o *Operators) runOLM() {
+	for _, subscription := range o.store.List("Subscription", "") {
+		ref, name := RefOf(subscription), subscription.Str("spec.name")
+		if problem := o.unresolvable(subscription); problem != "" {
+			o.report(ref, core.Doc{"conditions": []core.Doc{condition("ResolutionFailed", true, problem)}})
+			continue
+		}
+		if !o.after(20*time.Second, "resolve", subscription) {
+			continue
+		}
+		csv := Ref{"ClusterServiceVersion", ref.Namespace, name + ".v1.0.0"}
+		o.report(ref, core.Doc{"currentCSV": csv.Name, "installedCSV": csv.Name})
+		o.ensure(csv, core.Doc{"spec": core.Doc{"displayName": name}})
+		phase := "Installing"
+		if o.after(time.Minute, "install", o.store.Get(csv)) {
+			o.define(catalog[name].kinds...)
+			phase = "Succeeded"
+		}
+		o.report(csv, core.Doc{"phase": phase})
+	}
+}
+
+func (o *Operators) unresolvable(subscription core.Doc) string {
+	name, channel := subscription.Str("spec.name"), subscription.Str("spec.channel")
+	switch groups := len(o.store.List("OperatorGroup", subscription.Str("metadata.namespace"))); {
+	case subscription.Str("spec.source") != catalogPod.Name || o.store.Get(catalogPod).Str("status.phase") != "Running":
+		return "the catalog source " + subscription.Str("spec.source") + " is not ready"
+	case !slices.Contains(catalog[name].channels, channel):
+		return fmt.Sprintf("no operators found in channel %s of package %s", channel, name)
+	case groups != 1:
+		return fmt.Sprintf("the namespace has %d operator groups, and needs exactly one", groups)
+	}
+	return ""
+}
+
+const gitOpsNamespace = "openshift-gitops"
+
+var (
+	gitOpsService = Ref{Kind: "GitopsService", Name: "cluster"}
+	argoCD        = Ref{"ArgoCD", gitOpsNamespace, "openshift-gitops"}
+	argoSecret    = Ref{"Secret", gitOpsNamespace, "argocd-secret"}
+	argoServer    = Ref{"Deployment", gitOpsNamespace, "openshift-gitops-server"}
+)
+
+// runGitOps makes the default Argo CD. Without its operator, that neither comes nor goes.
+func (o *Operators) runGitOps() {
+	csvs := o.store.List("ClusterServiceVersion", "")
+	i := slices.IndexFunc(csvs, func(csv core.Doc) bool {
+		return csv.Str("spec.displayName") == gitOpsOperator && csv.Str("status.phase") == "Succeeded"
+	})
+	if i < 0 {
+		return
+	}
+	if uid := csvs[i].Str("metadata.uid"); !o.started[uid] {
+		o.ensure(gitOpsService, nil)
+		o.started[uid] = o.store.Get(gitOpsService) != nil
+	}
+	if o.store.Get(gitOpsService) == nil {
+		o.remove(argoServer, argoSecret, argoCD)
+		return
+	}
+	labels := core.Doc{"app": argoServer.Name}
+	o.ensure(Ref{Kind: "Namespace", Name: gitOpsNamespace}, nil)
+	o.ensure(argoCD, core.Doc{"spec": core.Doc{
+		"sso":  core.Doc{"provider": "dex", "dex": core.Doc{"openShiftOAuth": true}},
+		"rbac": core.Doc{"defaultPolicy": "", "policy": "g, system:cluster-admins, role:admin\ng, cluster-admins, role:admin\n", "scopes": "[groups]"},
+	}})
+	o.ensure(argoSecret, core.Doc{"type": "Opaque", "data": core.Doc{"server.secretkey": base64.StdEncoding.EncodeToString([]byte(core.Hex(16)))}})
+	o.ensure(argoServer, core.Doc{"spec": core.Doc{"selector": core.Doc{"matchLabels": labels}, "template": core.Doc{
+		"metadata": core.Doc{"labels": labels}, "spec": core.Doc{"containers": []core.Doc{{"name": "server", "image": "catalog.sim.test/argocd"}}},
+	}}})
+	server := o.store.Get(argoServer)
+	if generation := server.Int("metadata.generation"); o.after(30*time.Second, "roll out "+strconv.Itoa(generation), server) {
+		o.report(argoServer, core.Doc{
+			"observedGeneration": generation, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1,
+			"conditions": []core.Doc{condition("Available", true, "")},
+		})
+	}
+	for _, application := range o.store.List("Application", gitOpsNamespace) {
+		o.report(RefOf(application), core.Doc{
+			"sync":       core.Doc{"status": "Unknown"},
+			"conditions": []core.Doc{{"type": "ComparisonError", "message": "the simulator reaches no Git server"}},
+		})
+	}
+}
