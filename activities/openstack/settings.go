@@ -90,12 +90,16 @@ func readSettings(getenv func(string) string) (s settings, err error) {
 		}
 	}
 	a := &s.Auth
+	// As in the client, a variable overrides the file on who signs in, and the file overrides a variable on the scope.
 	for key, field := range map[string]*string{
-		"OS_AUTH_TYPE": &s.AuthType, "OS_AUTH_URL": &a.URL, "OS_TOKEN": &a.Token,
-		"OS_USERNAME": &a.Username, "OS_USER_ID": &a.UserID, "OS_PASSWORD": &a.Password,
+		"OS_AUTH_TYPE": &s.AuthType, "OS_AUTH_URL": &a.URL, "OS_USERNAME": &a.Username, "OS_USER_ID": &a.UserID, "OS_PASSWORD": &a.Password,
 		"OS_APPLICATION_CREDENTIAL_ID": &a.CredentialID, "OS_APPLICATION_CREDENTIAL_NAME": &a.CredentialName,
 		"OS_APPLICATION_CREDENTIAL_SECRET": &a.CredentialSecret,
-		"OS_PROJECT_ID":                    &a.ProjectID, "OS_PROJECT_NAME": &a.ProjectName,
+	} {
+		*field = cmp.Or(getenv(key), *field)
+	}
+	for key, field := range map[string]*string{
+		"OS_PROJECT_ID": &a.ProjectID, "OS_PROJECT_NAME": &a.ProjectName, "OS_TOKEN": &a.Token,
 		"OS_TENANT_ID": &a.TenantID, "OS_TENANT_NAME": &a.TenantName,
 		"OS_USER_DOMAIN_ID": &a.UserDomainID, "OS_USER_DOMAIN_NAME": &a.UserDomainName,
 		"OS_PROJECT_DOMAIN_ID": &a.ProjectDomainID, "OS_PROJECT_DOMAIN_NAME": &a.ProjectDomainName,

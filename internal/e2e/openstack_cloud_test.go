@@ -58,9 +58,10 @@ func (t tenant) send(method, url, body string) (status int, header http.Header, 
 	request, err := http.NewRequestWithContext(t.ctx, method, url, strings.NewReader(body))
 	require.NoError(t.t, err)
 	request.Header.Set("X-Auth-Token", t.token)
+	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("X-OpenStack-Nova-API-Version", "2.52")
 	client := t.sim.Client()
-	if strings.HasPrefix(url, t.env["SLIPWAY_SIM_URL"]) {
+	if strings.HasPrefix(url, "http://127.0.0.1:") {
 		client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	}
 	response, err := client.Do(request)
@@ -85,8 +86,13 @@ func (w *world) tenantWith(auth string) tenant {
 }
 
 func (w *world) colleague() tenant {
-	return w.tenantWith(fmt.Sprintf(`{"scope":{"project":{"name":"slipway","domain":{"id":"default"}}},
-		"identity":{"methods":["password"],"password":{"user":{"name":"slipway","domain":{"id":"default"},"password":%q}}}}`, w.sim.Env()["OS_PASSWORD"]))
+	return w.tenantWith(passwordLogin("slipway", w.sim.Env()["OS_PASSWORD"]))
+}
+
+// passwordLogin is for a user, in the project of the same name.
+func passwordLogin(name, password string) string {
+	return fmt.Sprintf(`{"scope":{"project":{"name":%[1]q,"domain":{"id":"default"}}},
+		"identity":{"methods":["password"],"password":{"user":{"name":%[1]q,"domain":{"id":"default"},"password":%q}}}}`, name, password)
 }
 
 // clusterCloud is the cloud named openstack in a management server's clouds.yaml.

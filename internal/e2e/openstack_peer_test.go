@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -85,21 +86,17 @@ func (w *world) useRealKeystone() {
 	})
 
 	w.env["OS_AUTH_URL"], w.env["OS_USERNAME"], w.env["OS_PASSWORD"], w.env["OS_PROJECT_NAME"] = url, "admin", password, "admin"
-	var script strings.Builder
+	_, header, _ := tenant{world: w}.send(http.MethodPost, url+"/auth/tokens", `{"auth":`+passwordLogin("admin", password)+`}`)
+	admin := tenant{w, header.Get("X-Subject-Token")}
 	for service, endpoint := range map[string]string{
 		"compute": novaURL, "network": strings.TrimSuffix(neutronURL, "/v2.0"), "image": strings.TrimSuffix(glanceURL, "/v2"),
 		"volumev3": "https://volume.openstack.sim.test/v3/%(project_id)s", "sharev2": "https://share.openstack.sim.test/v2/%(project_id)s",
 	} {
-		fmt.Fprintf(&script, "service create --name %[1]s %[1]s\nendpoint create --region RegionOne %[1]s public %[2]s\n", service, endpoint)
+		var made struct{ Service struct{ ID string } }
+		require.NoError(w.t, json.Unmarshal(admin.must(http.MethodPost, url+"/services", `{"service":{"type":%q}}`, service), &made))
+		admin.must(http.MethodPost, url+"/endpoints",
+			`{"endpoint":{"service_id":%q,"url":%q,"interface":"public","region_id":"RegionOne"}}`, made.Service.ID, endpoint)
 	}
-	client := w.openStackTool(dir, "openstack")
-	for key, value := range w.env {
-		if strings.HasPrefix(key, "OS_") {
-			client.Env = append(client.Env, key+"="+value)
-		}
-	}
-	client.Stdin = strings.NewReader(script.String())
-	w.mustRun(client)
 	w.openStackControl(http.MethodPost, "keystone", fmt.Sprintf(`{"url":%q}`, url))
 	w.forgetSettings("ARM_")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -227,6 +228,9 @@ func TestOpenStackClustersOfOneNameInTwoProjectsAreTwo(t *testing.T) {
 func TestOpenStackAndAzureLoginsAreCheckedOnlyIfSet(t *testing.T) {
 	for without, want := range map[string][]string{"nothing": {"azure", "openstack"}, "ARM_": {"openstack"}, "OS_": {"azure"}} {
 		t.Run(without, func(t *testing.T) {
+			if _, err := exec.LookPath("az"); err == nil && without == "ARM_" {
+				t.Skip("the Azure CLI's login would count as a setting")
+			}
 			w := newWorld(t)
 			w.forgetSettings(without)
 			info, err := w.client.WorkerInfo(w.ctx, api.WorkerInfoInput{CheckLogin: true})

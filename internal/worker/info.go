@@ -24,7 +24,10 @@ func (w *wiring) describe(ctx context.Context, in api.WorkerInfoInput) (api.Work
 	ctx, stop := driver.Heartbeat(ctx)
 	defer stop()
 	info := api.WorkerInfo{Version: version.String(), PublicKey: w.keys.PublicKey(), Notice: w.notice}
-	info.Subscription = w.clouds.DefaultSubscription(ctx)
+	// Finding it may mean running the Azure CLI, which a cluster in another cloud should not wait for.
+	if _, inAzure := in.Spec.Body.(api.AzureBody); inAzure || in.Spec.Body == nil {
+		info.Subscription = w.clouds.DefaultSubscription(ctx)
+	}
 	if in.Spec.Body != nil {
 		raw, err := json.Marshal(in.Spec)
 		if err != nil {
