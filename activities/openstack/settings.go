@@ -214,8 +214,11 @@ func (f configFile) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s is not valid at %s: check the indentation, quote any value with punctuation, and give each key once",
-		f.path, cmp.Or(yamlLine.FindString(err.Error()), "some line"))
+	where := "YAML"
+	if line := yamlLine.FindString(err.Error()); line != "" {
+		where = "at " + line
+	}
+	return fmt.Errorf("%s is not valid %s: indent with spaces, quote any value with punctuation, and give each key once", f.path, where)
 }
 
 // authOptions picks out what one way of signing in needs: Keystone refuses anything more.

@@ -99,7 +99,7 @@ func TestBadSettingsNameTheCauseAndNoSecret(t *testing.T) {
 		"no OpenStack settings":    {twoClouds, ""},
 		`has only ["lab" "robot"]`: {twoClouds, "prod"},
 		"is not valid at line 3":   {"clouds:\n  a:\n    auth: hunter2\n", "a"},
-		"is not valid at":          {"clouds:\n  a:\n    auth: {password: *hunter2}\n", "a"},
+		"is not valid YAML":        {"clouds:\n  a:\n    auth: {password: *hunter2}\n", "a"},
 		"auth_url (OS_AUTH_URL)":   {"clouds: {a: {auth: {auth_url: 'https://me:hunter2@example.org'}}}", ""},
 		"password (OS_PASSWORD":    {"clouds: {a: {auth: {auth_url: 'https://example.org', username: me}}}", ""},
 		`auth_type is "v3oidc"`:    {"clouds: {a: {auth_type: v3oidc, auth: {auth_url: 'https://example.org'}}}", ""},
