@@ -128,12 +128,17 @@ func (a *app) locate(cmd *cobra.Command, s selector, args []string) (*cluster, e
 }
 
 func (s selector) cluster() (*cluster, error) {
-	s.subscription = cmp.Or(s.subscription, os.Getenv("ARM_SUBSCRIPTION_ID"))
+	subscriptionKey := "subscription_id"
+	if api.Kind(s.kind) == api.KindOpenStack {
+		subscriptionKey = "project_id"
+	} else {
+		s.subscription = cmp.Or(s.subscription, os.Getenv("ARM_SUBSCRIPTION_ID"))
+	}
 	c := &cluster{}
 	keys, flagOf := map[string]string{}, map[string]string{}
 	for _, part := range []struct{ flag, key, value string }{
 		{"--name", "cluster_name", s.name},
-		{"--subscription", "subscription_id", s.subscription},
+		{"--subscription", subscriptionKey, s.subscription},
 		{"--group", "resource_group_name", s.group},
 		{"--kind", "kind", s.kind},
 	} {
@@ -163,7 +168,7 @@ func (s selector) cluster() (*cluster, error) {
 // no group, it looks the cluster up by its marks.
 func (a *app) search(cmd *cobra.Command, s selector, args []string) (*cluster, error) {
 	c, err := a.locate(cmd, s, args)
-	if err != nil || c.profile != nil || s.group != "" {
+	if err != nil || c.profile != nil || s.group != "" || c.spec.Kind() == api.KindOpenStack {
 		return c, err
 	}
 	client, err := a.server.connect(cmd.Context())
