@@ -2,4 +2,5 @@ package api
 
 func init() {
 	kinds[KindArc] = func() Body { return &ArcSpec{} }
+	kinds[KindARO] = func() Body { return &AROSpec{} }
 }

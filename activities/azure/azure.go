@@ -12,10 +12,12 @@ import (
 	"github.com/slipway/slipway/internal/secret"
 )
 
-// Directory is the one thing that an Azure resource asks of Entra.
+// Directory is what Azure resources ask of Entra.
 type Directory interface {
 	// ClientID returns driver.ErrNotYet while the application does not exist.
 	ClientID(context.Context, saga.Run, resource.AppRef) (string, error)
+	// PrincipalID is the object ID of the application's service principal, or empty while there is none.
+	PrincipalID(context.Context, saga.Run, resource.AppRef) (string, error)
 }
 
 // Handlers returns every Azure driver.
@@ -31,7 +33,7 @@ func Handlers(clouds *cloud.Azure, keys secret.Keyring, directory Directory) []d
 		handle(newVirtualMachines(clouds)),
 		handle(newIdentities(clouds)),
 		handle(newFederatedCredentials(clouds)),
-		handle(roleAssignments{clouds}),
+		handle(roleAssignments{clouds, directory}),
 		handle(newVaults(clouds)),
 		handle(vaultKeys{clouds}),
 		handle(vaultSecrets{clouds, keys}),

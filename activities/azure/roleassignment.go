@@ -17,7 +17,10 @@ import (
 	"github.com/slipway/slipway/internal/saga"
 )
 
-type roleAssignments struct{ clouds *cloud.Azure }
+type roleAssignments struct {
+	clouds    *cloud.Azure
+	directory Directory
+}
 
 // principals reads, for each type of resource with a managed identity, that identity's object ID.
 var principals = map[string]func(context.Context, *cloud.Session, resource.ID) (string, error){
@@ -25,9 +28,12 @@ var principals = map[string]func(context.Context, *cloud.Session, resource.ID) (
 }
 
 // principalOf is empty while the identity does not exist.
-func principalOf(ctx context.Context, s *cloud.Session, grant resource.RoleAssignment) (string, error) {
-	if grant.Principal != "" {
+func (d roleAssignments) principalOf(ctx context.Context, s *cloud.Session, run saga.Run, grant resource.RoleAssignment) (string, error) {
+	switch {
+	case grant.Principal != "":
 		return grant.Principal, nil
+	case grant.App != resource.AppRef{}:
+		return d.directory.PrincipalID(ctx, run, grant.App)
 	}
 	return principals[strings.ToLower(grant.Identity.Type())](ctx, s, grant.Identity)
 }
@@ -72,14 +78,14 @@ func (d roleAssignments) Observe(ctx context.Context, run saga.Run, want resourc
 	if err != nil {
 		return seen, err
 	}
-	if seen.Have.Principal, err = principalOf(ctx, s, want); err != nil || seen.Have.Principal == "" {
+	if seen.Have.Principal, err = d.principalOf(ctx, s, run, want); err != nil || seen.Have.Principal == "" {
 		return seen, err
 	}
 	candidates, err := candidatesFor(ctx, s, seen.Have)
 	for _, live := range candidates {
 		have, mark := readAssignment(live)
 		if have.Scope.Is(want.Scope) && have.Role == want.Role && strings.EqualFold(have.Principal, seen.Have.Principal) {
-			have.Identity = want.Identity
+			have.Identity, have.App = want.Identity, want.App
 			return driver.Observation[resource.RoleAssignment]{State: driver.Ready, Have: have, Mark: mark}, nil
 		}
 	}
@@ -172,6 +178,11 @@ func (d roleAssignments) Find(ctx context.Context, run saga.Run) ([]resource.Rol
 		}
 	}
 	return found, err
+}
+
+// MarkedGrants lists the cluster's role assignments. Azure cannot tell which application a principal belongs to, so none has its App.
+func MarkedGrants(ctx context.Context, clouds *cloud.Azure, run saga.Run) ([]resource.RoleAssignment, error) {
+	return roleAssignments{clouds: clouds}.Find(ctx, run)
 }
 
 // identityHolders maps principal IDs to the group's resources that have them.

@@ -8,4 +8,5 @@ import (
 
 func init() {
 	principals[strings.ToLower(resource.ArcClusterType)] = arcPrincipal
+	managedGroups[strings.ToLower(resource.AROClusterType)] = aroManagedGroup
 }

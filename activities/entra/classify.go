@@ -31,6 +31,14 @@ func Classify(err error) *driver.Fault {
 	return fault
 }
 
+// classified is for an error that goes to another service's driver, which would not know Graph's codes.
+func classified(err error) error {
+	if fault := Classify(err); fault != nil {
+		return fault
+	}
+	return err
+}
+
 // classifyWithVault is for the drivers, which also read the cluster and write to its vault.
 func classifyWithVault(err error) *driver.Fault {
 	if fault := Classify(err); fault != nil {

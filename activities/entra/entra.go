@@ -31,13 +31,31 @@ func (d Directory) ClientID(ctx context.Context, run saga.Run, ref resource.AppR
 		return "", err
 	}
 	app, err := g.needApp(ctx, ref)
-	if fault := Classify(err); fault != nil {
-		return "", fault
+	if err != nil {
+		return "", classified(err)
 	}
+	return val(app.GetAppId()), nil
+}
+
+// PrincipalID implements azure.Directory.
+func (d Directory) PrincipalID(ctx context.Context, run saga.Run, ref resource.AppRef) (string, error) {
+	g, err := connect(ctx, d.Clouds, run)
 	if err != nil {
 		return "", err
 	}
-	return val(app.GetAppId()), nil
+	clientID := ref.ClientID
+	if ref.UniqueName != "" {
+		app, err := g.findApp(ctx, ref)
+		if app == nil {
+			return "", classified(err)
+		}
+		clientID = val(app.GetAppId())
+	}
+	principal, err := g.findPrincipal(ctx, clientID)
+	if principal == nil {
+		return "", classified(err)
+	}
+	return val(principal.GetId()), nil
 }
 
 // MayRegisterApps reads the worker's token. Known is false for a person, whose right depends on tenant settings.

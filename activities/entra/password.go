@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/microsoftgraph/msgraph-sdk-go/applications"
 	"github.com/microsoftgraph/msgraph-sdk-go/models"
 
 	"github.com/slipway/slipway/activities/azure"
@@ -134,11 +133,7 @@ func (d passwords) Put(ctx context.Context, run saga.Run, change driver.Change[r
 			return nil, err
 		}
 	}
-	request := applications.NewItemAddPasswordPostRequestBody()
-	request.SetPasswordCredential(models.NewPasswordCredential())
-	request.GetPasswordCredential().SetDisplayName(new(labelFor(run, want.Label)))
-	request.GetPasswordCredential().SetEndDateTime(new(time.Now().Add(d.lifetime).UTC()))
-	password, err := p.apps().ByApplicationId(val(p.app.GetId())).AddPassword().Post(ctx, request, nil)
+	password, err := p.addPassword(ctx, p.app, labelFor(run, want.Label), d.lifetime)
 	if err != nil {
 		return nil, err
 	}
@@ -199,9 +194,7 @@ func (p pair) revoke(ctx context.Context, list []models.PasswordCredentialable, 
 		if match != nil && !match(password) {
 			continue
 		}
-		request := applications.NewItemRemovePasswordPostRequestBody()
-		request.SetKeyId(password.GetKeyId())
-		if err := p.apps().ByApplicationId(val(p.app.GetId())).RemovePassword().Post(ctx, request, nil); err != nil {
+		if err := p.removePassword(ctx, p.app, password.GetKeyId()); err != nil {
 			return err
 		}
 	}

@@ -1,3 +1,5 @@
 package e2e
 
-func init() { scenarios = append(scenarios, arcScenarios...) }
+import "slices"
+
+func init() { scenarios = slices.Concat(scenarios, arcScenarios, aroScenarios) }

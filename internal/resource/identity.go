@@ -44,8 +44,10 @@ const KeyVaultAdministrator Role = "00482a5a-887f-4fb3-b363-3b7fe8e74483"
 type RoleAssignment struct {
 	Scope ID   `json:"scope" diff:"-"`
 	Role  Role `json:"role" diff:"-"`
-	// Identity is the resource whose managed identity gets the role. Without it, Principal must be set.
+	// Identity is the resource whose managed identity gets the role, and App the
+	// application whose service principal does. Without either, Principal must be set.
 	Identity      ID     `json:"identity,omitempty" diff:"-"`
+	App           AppRef `json:"app,omitzero" diff:"-"`
 	Principal     string `json:"principal,omitempty" diff:"-"`
 	PrincipalType string `json:"principal_type,omitempty" diff:"-"`
 	// ForCaller means that the principal is whoever asked for the plan.
@@ -56,7 +58,7 @@ type RoleAssignment struct {
 
 // Info implements saga.Resource.
 func (a RoleAssignment) Info() saga.Info {
-	holder := cmp.Or(a.Identity.Name(), a.Principal)
+	holder := cmp.Or(a.Identity.Name(), a.App.DisplayName, a.Principal)
 	info := saga.Info{
 		Kind:    "azure.RoleAssignment",
 		Name:    holder + " on " + a.Scope.Name(),
@@ -67,6 +69,10 @@ func (a RoleAssignment) Info() saga.Info {
 	switch {
 	case a.Identity != "":
 		info.Provides = []string{grantsOf(a.Identity)}
+	case a.App != AppRef{}:
+		// It is found through its principal, which Entra may hide for a while.
+		info.Provides, info.Lags = []string{appGrantsOn(a.Scope)}, true
+		info.Needs = append(info.Needs, ServicePrincipal{App: a.App}.Info().Address)
 	case a.Role == KeyVaultAdministrator:
 		// One caller never removes another's way in.
 		info.Provides, info.Lasting = []string{AdminsOf(a.Scope)}, true
@@ -75,6 +81,8 @@ func (a RoleAssignment) Info() saga.Info {
 }
 
 func grantsOf(identity ID) string { return "grants of " + string(identity) }
+
+func appGrantsOn(scope ID) string { return "grants to applications on " + string(scope) }
 
 // AdminsOf is the address of all the KeyVaultAdministrator grants on a vault.
 func AdminsOf(vault ID) string { return "administrators of " + string(vault) }

@@ -1,3 +1,3 @@
 package worker
 
-func init() { parts = append(parts, wireArc) }
+func init() { parts = append(parts, wireArc, wireARO) }

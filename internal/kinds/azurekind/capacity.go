@@ -27,6 +27,9 @@ func machinesOf(r saga.Resource) []machines {
 	switch r := r.(type) {
 	case resource.VirtualMachine:
 		return []machines{{r.Location, r.Size, "", 1}}
+	case resource.AROCluster:
+		// A fourth machine of the control plane's size bootstraps the other three.
+		return []machines{{r.Location, r.MainSize, "", 4}, {r.Location, r.WorkerSize, "", int64(r.Workers)}}
 	case resource.NodePool:
 		return []machines{{r.Location, r.VMSize, r.AvailabilityZone, int64(*cmp.Or(r.Replicas, r.MinReplicas, new(int32)))}}
 	}

@@ -67,6 +67,8 @@ func linkedActions(r saga.Resource) []string {
 		return []string{joinSubnet, resource.PublicIPType + "/join/action"}
 	case resource.VirtualMachine:
 		return []string{resource.InterfaceType + "/join/action"}
+	case resource.AROCluster:
+		return []string{joinSubnet}
 	case resource.HCPCluster:
 		return []string{joinSubnet, resource.SecurityGroupType + "/join/action", resource.IdentityType + "/assign/action"}
 	}

@@ -1,3 +1,3 @@
 package arm
 
-func init() { providers = append(providers, (*Service).addArc) }
+func init() { providers = append(providers, (*Service).addArc, (*Service).addARO) }

@@ -1,0 +1,159 @@
+package azure
+
+import (
+	"context"
+	"encoding/base64"
+	"strings"
+
+	aro "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/redhatopenshift/armredhatopenshift"
+
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+type (
+	aroModel = aro.OpenShiftCluster
+	aroLogin = aro.ServicePrincipalProfile
+)
+
+func getAROCluster(ctx context.Context, s *cloud.Session, id resource.ID) (aroModel, error) {
+	response, err := client(s, aro.NewOpenShiftClustersClient).Get(ctx, groupOf(id), id.Name(), nil)
+	return response.OpenShiftCluster, err
+}
+
+// neverBuilt tells a failed create from a failed update, which the service does not. The
+// console's URL is set as an install ends and never cleared, so a cluster without one never worked.
+func neverBuilt(live aroModel) bool {
+	p := val(live.Properties)
+	return stateOf(text(p.ProvisioningState)) == driver.Failed && val(val(p.ConsoleProfile).URL) == ""
+}
+
+// firstOf reads a list that the service keeps at one entry.
+func firstOf[T any](list []*T) (first T) {
+	if len(list) > 0 {
+		first = val(list[0])
+	}
+	return first
+}
+
+func readAROCluster(want resource.AROCluster, live aroModel) view[resource.AROCluster] {
+	p := val(live.Properties)
+	cluster, network, main, workers := val(p.ClusterProfile), val(p.NetworkProfile), val(p.MasterProfile), firstOf(p.WorkerProfiles)
+	return view[resource.AROCluster]{state: text(p.ProvisioningState), tags: live.Tags, have: resource.AROCluster{
+		Tracked: envelope(want.Tracked, live.Location, live.Tags), DeletionProtection: tags(live.Tags).protected(),
+		App: want.App, Version: val(cluster.Version),
+
+		Domain: val(cluster.Domain), ManagedGroup: idOf(cluster.ResourceGroupID).Name(), FIPS: text(cluster.FipsValidatedModules),
+		PodCIDR: val(network.PodCidr), ServiceCIDR: val(network.ServiceCidr), OutboundType: text(network.OutboundType),
+		APIVisibility: text(val(p.ApiserverProfile).Visibility), IngressVisibility: text(firstOf(p.IngressProfiles).Visibility),
+
+		MainSubnet: idOf(main.SubnetID), MainSize: val(main.VMSize), MainEncryption: text(main.EncryptionAtHost),
+		WorkerSubnet: idOf(workers.SubnetID), WorkerSize: val(workers.VMSize), WorkerEncryption: text(workers.EncryptionAtHost),
+		WorkerDiskGB: val(workers.DiskSizeGB), Workers: val(workers.Count),
+	}}
+}
+
+// putAROCluster creates a cluster, or patches all that can change: its tags and, unless login is nil, its service principal.
+func putAROCluster(ctx context.Context, s *cloud.Session, e edit[resource.AROCluster, aroModel], login *aroLogin, pullSecret string) error {
+	want, clusters := e.want, client(s, aro.NewOpenShiftClustersClient)
+	e.tags.protect(want.DeletionProtection)
+	if !e.creating {
+		patch := aro.OpenShiftClusterUpdate{Tags: e.tags}
+		if login != nil {
+			patch.Properties = &aro.OpenShiftClusterProperties{ServicePrincipalProfile: login}
+		}
+		return only(clusters.BeginUpdate(ctx, groupOf(want.ID), want.ID.Name(), patch, nil))
+	}
+	body := aroModel{Location: &want.Location, Tags: e.tags, Properties: &aro.OpenShiftClusterProperties{
+		ServicePrincipalProfile: login,
+		ClusterProfile: &aro.ClusterProfile{
+			Domain: &want.Domain, Version: opt[string](want.Version), PullSecret: opt[string](pullSecret),
+			ResourceGroupID:      opt[string](resource.GroupID(s.Subscription, want.ManagedGroup)),
+			FipsValidatedModules: opt[aro.FipsValidatedModules](want.FIPS),
+		},
+		NetworkProfile: &aro.NetworkProfile{
+			PodCidr: &want.PodCIDR, ServiceCidr: &want.ServiceCIDR,
+			OutboundType: opt[aro.OutboundType](want.OutboundType), PreconfiguredNSG: new(aro.PreconfiguredNSGDisabled),
+		},
+		MasterProfile: &aro.MasterProfile{
+			SubnetID: opt[string](want.MainSubnet), VMSize: &want.MainSize, EncryptionAtHost: opt[aro.EncryptionAtHost](want.MainEncryption),
+		},
+		WorkerProfiles: []*aro.WorkerProfile{{
+			Name: new("worker"), Count: &want.Workers, DiskSizeGB: &want.WorkerDiskGB,
+			SubnetID: opt[string](want.WorkerSubnet), VMSize: &want.WorkerSize, EncryptionAtHost: opt[aro.EncryptionAtHost](want.WorkerEncryption),
+		}},
+		ApiserverProfile: &aro.APIServerProfile{Visibility: opt[aro.Visibility](want.APIVisibility)},
+		IngressProfiles:  []*aro.IngressProfile{{Name: new("default"), Visibility: opt[aro.Visibility](want.IngressVisibility)}},
+	}}
+	return only(clusters.BeginCreateOrUpdate(ctx, groupOf(want.ID), want.ID.Name(), body, nil))
+}
+
+// deleteAROCluster also takes the managed group.
+func deleteAROCluster(ctx context.Context, s *cloud.Session, id resource.ID) error {
+	return only(client(s, aro.NewOpenShiftClustersClient).BeginDelete(ctx, groupOf(id), id.Name(), nil))
+}
+
+// AROFacts is a classic cluster as the service holds it, with the values that the service chose.
+type AROFacts struct {
+	resource.AROCluster
+	// State is empty if there is no such cluster.
+	State string
+	Mark  *saga.Mark
+	// NeverBuilt means that its create failed.
+	NeverBuilt                           bool
+	ClientID                             string
+	APIURL, APIIP, ConsoleURL, IngressIP string
+}
+
+// ReadAROCluster reads a classic cluster.
+func ReadAROCluster(ctx context.Context, s *cloud.Session, id resource.ID) (AROFacts, error) {
+	live, err := fetch(ctx, s, id, getAROCluster)
+	if live == nil {
+		return AROFacts{}, err
+	}
+	v, p := readAROCluster(resource.AROCluster{Tracked: resource.Tracked{ID: id}}, *live), val(live.Properties)
+	return AROFacts{
+		AROCluster: v.have, State: v.state, Mark: v.tags.mark(id), NeverBuilt: neverBuilt(*live), ClientID: val(val(p.ServicePrincipalProfile).ClientID),
+		APIURL: strings.TrimRight(val(val(p.ApiserverProfile).URL), "/"), APIIP: val(val(p.ApiserverProfile).IP),
+		ConsoleURL: strings.TrimRight(val(val(p.ConsoleProfile).URL), "/"), IngressIP: val(firstOf(p.IngressProfiles).IP),
+	}, nil
+}
+
+func aroManagedGroup(ctx context.Context, s *cloud.Session, id resource.ID) (resource.ID, error) {
+	cluster, err := ReadAROCluster(ctx, s, id)
+	return resource.GroupID(s.Subscription, cluster.ManagedGroup), err
+}
+
+// AROVersions lists the X.Y.Z versions that a region can install.
+func AROVersions(ctx context.Context, s *cloud.Session, location string) ([]string, error) {
+	return all(ctx, client(s, aro.NewOpenShiftVersionsClient).NewListPager(location, nil),
+		func(page aro.OpenShiftVersionsClientListResponse) (versions []string) {
+			for _, version := range page.Value {
+				versions = append(versions, val(val(version.Properties).Version))
+			}
+			return versions
+		})
+}
+
+// AROKubeadmin reads the console's built-in administrator. The password must be sealed before it leaves the activity.
+func AROKubeadmin(ctx context.Context, s *cloud.Session, id resource.ID) (username, password string, err error) {
+	response, err := client(s, aro.NewOpenShiftClustersClient).ListCredentials(ctx, groupOf(id), id.Name(), nil)
+	return val(response.KubeadminUsername), val(response.KubeadminPassword), err
+}
+
+// AROKubeconfig reads the administrator's kubeconfig, which holds a private key and must be sealed too.
+func AROKubeconfig(ctx context.Context, s *cloud.Session, id resource.ID) ([]byte, error) {
+	response, err := client(s, aro.NewOpenShiftClustersClient).ListAdminCredentials(ctx, groupOf(id), id.Name(), nil)
+	if err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.DecodeString(val(response.Kubeconfig))
+}
+
+// SecurityGroupOf is empty for a subnet that has none, or does not exist.
+func SecurityGroupOf(ctx context.Context, s *cloud.Session, subnet resource.ID) (resource.ID, error) {
+	live, err := fetch(ctx, s, subnet, getSubnet)
+	return readSubnet(resource.Subnet{}, val(live)).have.SecurityGroup, err
+}

@@ -1,0 +1,151 @@
+// Package aro joins the blueprint of a classic cluster to the cloud.
+package aro
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/activities/entra"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/blueprint"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/driver"
+	"github.com/slipway/slipway/internal/kinds/azurekind"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Kind implements planner.Kind.
+type Kind struct {
+	azurekind.Base
+}
+
+var (
+	// sweep leaves out the grants, which only this package can match to their applications.
+	sweep = saga.KindsOf(resource.Group{}, resource.VirtualNetwork{}, resource.Subnet{})
+	// serviceProviders are those that the service calls, though the blueprint does not.
+	serviceProviders = []string{"Microsoft.Authorization", "Microsoft.Compute", "Microsoft.Storage"}
+)
+
+// site is the blueprint, and the cluster as it stands.
+type site struct {
+	blueprint.ARO
+	session *cloud.Session
+	live    azure.AROFacts
+}
+
+// draft is the blueprint with the facts that need no cloud.
+func draft(request saga.Request) blueprint.ARO {
+	target := request.Run.Target
+	return blueprint.ARO{
+		Spec: request.Spec.Body.(*api.AROSpec), Target: target,
+		App: resource.AppRef{UniqueName: spec.AppUniqueName(target), DisplayName: target.Name + "-cluster"},
+	}
+}
+
+// discover reads the cluster, which need not exist.
+func (k Kind) discover(ctx context.Context, request saga.Request) (s site, err error) {
+	s.ARO = draft(request)
+	if s.session, err = k.Clouds.Session(ctx, request.Run.Target); err != nil {
+		return s, err
+	}
+	s.live, err = azure.ReadAROCluster(ctx, s.session, s.Cluster().ID)
+	s.Domain = cmp.Or(s.Spec.Domain, s.live.Domain, spec.ARODomain(s.Target))
+	return s, err
+}
+
+// existing is discover for the commands that need the cluster.
+func (k Kind) existing(ctx context.Context, request saga.Request) (site, error) {
+	s, err := k.discover(ctx, request)
+	if err == nil && s.live.State == "" {
+		return s, azurekind.NotFound(request.Run.Target)
+	}
+	return s, err
+}
+
+// Survey implements planner.Kind.
+func (k Kind) Survey(ctx context.Context, request saga.Request) (planner.Survey, error) {
+	switch request.Run.Saga {
+	case saga.Apply:
+		return k.surveyApply(ctx, request)
+	case saga.Destroy:
+		return k.surveyDestroy(ctx, request)
+	}
+	return planner.Survey{}, planner.Unsupported(request)
+}
+
+func (k Kind) surveyApply(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
+	s, err := k.discover(ctx, request)
+	if err != nil {
+		return survey, err
+	}
+	if request.Mode == saga.Adopt && s.live.State == "" {
+		return survey, azurekind.NotFound(request.Run.Target)
+	}
+	if survey.Verdict, err = s.chooseVersion(ctx); err != nil {
+		return survey, err
+	}
+	// A grant that cannot be matched to its application would look unwanted, so then there are no candidates.
+	if grants, err := k.markedGrants(ctx, request.Run, s.App); err == nil {
+		survey.Candidates = grants
+	} else if !denied(err) {
+		return survey, err
+	}
+	resources := s.Resources()
+	registrations, err := azurekind.Registrations(ctx, s.session, resources, serviceProviders...)
+	survey.Wanted, survey.Sweep = append(registrations, resources...), sweep
+	return survey, err
+}
+
+// surveyDestroy needs nothing of the spec but the cluster's name: it goes by marks.
+func (k Kind) surveyDestroy(ctx context.Context, request saga.Request) (planner.Survey, error) {
+	b := draft(request)
+	grants, err := k.markedGrants(ctx, request.Run, b.App)
+	survey := planner.Survey{
+		Sweep:      sweep,
+		Candidates: append(grants, b.Cluster(), resource.Application{AppRef: b.App}, resource.ServicePrincipal{App: b.App}),
+		Searched: []string{
+			azurekind.Searched(b.Target),
+			fmt.Sprintf("the Entra application %s in tenant %s, deleted or not", b.App.DisplayName, b.Target.Tenant),
+		},
+	}
+	if denied(err) {
+		survey.Warn("azure.RoleAssignment", "cannot all be read: "+err.Error(), "")
+		return survey, nil
+	}
+	return survey, err
+}
+
+// markedGrants lists the cluster's role assignments, each with its application if
+// that is still one of the two. With an error from Entra it returns them as Azure has them.
+func (k Kind) markedGrants(ctx context.Context, run saga.Run, app resource.AppRef) ([]saga.Resource, error) {
+	grants, err := azure.MarkedGrants(ctx, k.Clouds, run)
+	holders := map[string]resource.AppRef{}
+	for _, holder := range []resource.AppRef{resource.AROProvider, app} {
+		if err == nil && len(grants) > 0 {
+			var principal string
+			principal, err = entra.Directory{Clouds: k.Clouds}.PrincipalID(ctx, run, holder)
+			holders[strings.ToLower(principal)] = holder
+		}
+	}
+	found := make([]saga.Resource, len(grants))
+	for i, grant := range grants {
+		grant.App = holders[grant.Principal]
+		found[i] = grant
+	}
+	return found, err
+}
+
+func denied(err error) bool {
+	return err != nil && driver.Classifier(cloud.Classify).Classify(err).Denied
+}
+
+// List implements planner.Lister.
+func (k Kind) List(ctx context.Context, where api.Target) ([]api.ClusterSummary, error) {
+	return k.ListType(ctx, where, resource.AROClusterType)
+}

@@ -1,0 +1,25 @@
+package aro
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// Outputs implements planner.Kind.
+func (k Kind) Outputs(ctx context.Context, request saga.Request) (api.Outputs, error) {
+	s, err := k.existing(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	c := s.live
+	return json.Marshal(api.AROOutputs{
+		SubscriptionID: s.Target.Subscription, TenantID: s.Target.Tenant, Location: c.Location,
+		ResourceGroupName: s.Spec.ResourceGroupName, ManagedResourceGroupName: c.ManagedGroup,
+		ClusterName: s.Spec.ClusterName, ClusterID: string(c.ID), ClusterVersion: c.Version, ProvisioningState: c.State, Domain: c.Domain,
+		APIURL: c.APIURL, APIIP: c.APIIP, APIVisibility: c.APIVisibility, ConsoleURL: c.ConsoleURL, IngressIP: c.IngressIP,
+		VNetID: string(c.MainSubnet.Parent()), MainSubnetID: string(c.MainSubnet), WorkerSubnetID: string(c.WorkerSubnet), ClientID: c.ClientID,
+	})
+}

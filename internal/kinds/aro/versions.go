@@ -1,0 +1,72 @@
+package aro
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/cloud"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// Versions implements planner.VersionsReporter. The service installs from one channel.
+func (k Kind) Versions(ctx context.Context, request saga.Request) (api.Versions, error) {
+	s, err := k.Clouds.Session(ctx, request.Run.Target)
+	if err != nil {
+		return api.Versions{}, err
+	}
+	location := draft(request).Spec.Location
+	patches, err := installable(ctx, s, location)
+	channel := api.ChannelVersions{Channel: "stable", Streams: []string{}, Patches: append([]string{}, patches...)}
+	for _, patch := range patches {
+		channel.Streams = slices.Compact(append(channel.Streams, patch[:max(strings.LastIndex(patch, "."), 0)]))
+	}
+	return api.Versions{Location: location, Channels: []api.ChannelVersions{channel}}, err
+}
+
+// installable lists a region's versions, oldest first.
+func installable(ctx context.Context, s *cloud.Session, location string) ([]string, error) {
+	versions, err := azure.AROVersions(ctx, s, location)
+	slices.SortFunc(versions, spec.CompareVersions)
+	return versions, err
+}
+
+// satisfies reports whether an X.Y.Z is the version asked for, which may be an X.Y.
+func satisfies(version, asked string) bool { return strings.HasPrefix(version+".", asked+".") }
+
+// chooseVersion sets the version of a cluster that is yet to be built. One that exists upgrades itself, not through Azure.
+func (s *site) chooseVersion(ctx context.Context) (verdict planner.Verdict, err error) {
+	asked := s.Spec.ClusterVersion
+	if asked == "" {
+		return verdict, nil
+	}
+	if s.live.State != "" && s.live.State != "Deleting" && !s.live.NeverBuilt {
+		if !satisfies(s.live.Version, asked) {
+			verdict.Warn("cluster_version", fmt.Sprintf("is %s, but the cluster runs %s, and apply does not change that", asked, s.live.Version),
+				"Upgrade with `oc adm upgrade`, or set the key to what the cluster runs.")
+		}
+		return verdict, nil
+	}
+	offered, err := installable(ctx, s.session, s.Spec.Location)
+	if err != nil {
+		return verdict, err
+	}
+	for _, version := range offered {
+		if satisfies(version, asked) {
+			s.Version = version
+		}
+	}
+	if s.Version == "" {
+		cure := "Use one of: " + strings.Join(offered, ", ") + "."
+		if len(offered) == 0 {
+			cure = "It offers none: choose another location."
+		}
+		verdict.Refuse("cluster_version", fmt.Sprintf("%s cannot be installed in %s", asked, s.Spec.Location), cure)
+	}
+	return verdict, nil
+}

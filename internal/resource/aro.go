@@ -1,0 +1,59 @@
+package resource
+
+import (
+	"time"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// AROClusterType is the ARM type of a classic cluster.
+const AROClusterType = "Microsoft.RedHatOpenShift/openShiftClusters"
+
+// AROProvider is the service's own application. Its principal has another object ID in each tenant.
+var AROProvider = AppRef{DisplayName: "Azure Red Hat OpenShift RP", ClientID: "f1dd0a37-89c6-4e07-bcd1-ffd3d43d8875"}
+
+// AROCluster is a classic cluster together with its client secret. They are
+// one step because Entra shows the secret only once, and nothing stores it but the cluster.
+type AROCluster struct {
+	Tracked
+	DeletionProtection bool `json:"deletion_protection,omitempty"`
+
+	// App is the application as which the cluster signs in.
+	App AppRef `json:"app,omitzero" diff:"-"`
+	// SecretValid means that the cluster holds a password of Slipway's which App has, and which has not expired.
+	SecretValid bool `json:"client_secret_valid,omitempty" diff:"upgrade"`
+	// StraySecrets counts the passwords that were made for the cluster, and that it does not hold.
+	StraySecrets int `json:"stray_client_secrets,omitempty" diff:"upgrade"`
+
+	// Version and PullSecret are set only for a create. From then on they are managed inside the cluster.
+	Version    string     `json:"cluster_version,omitempty" diff:"optional"`
+	PullSecret api.Sealed `json:"pull_secret,omitempty" diff:"-"`
+
+	Domain            string `json:"domain,omitempty" diff:"immutable"`
+	ManagedGroup      string `json:"managed_resource_group_name,omitempty" diff:"immutable,fold"`
+	FIPS              string `json:"fips,omitempty" diff:"immutable"`
+	PodCIDR           string `json:"pod_cidr,omitempty" diff:"immutable"`
+	ServiceCIDR       string `json:"service_cidr,omitempty" diff:"immutable"`
+	OutboundType      string `json:"outbound_type,omitempty" diff:"immutable"`
+	APIVisibility     string `json:"api_visibility,omitempty" diff:"immutable"`
+	IngressVisibility string `json:"ingress_visibility,omitempty" diff:"immutable"`
+
+	MainSubnet     ID     `json:"main_subnet,omitempty" diff:"immutable,fold"`
+	MainSize       string `json:"main_vm_size,omitempty" diff:"immutable,fold"`
+	MainEncryption string `json:"main_encryption_at_host,omitempty" diff:"immutable"`
+
+	WorkerSubnet     ID     `json:"worker_subnet,omitempty" diff:"immutable,fold"`
+	WorkerSize       string `json:"worker_vm_size,omitempty" diff:"immutable,fold"`
+	WorkerEncryption string `json:"worker_encryption_at_host,omitempty" diff:"immutable"`
+	WorkerDiskGB     int32  `json:"worker_disk_size_gb,omitempty" diff:"immutable"`
+	Workers          int32  `json:"worker_node_count,omitempty" diff:"immutable"`
+}
+
+// Info implements saga.Resource. The service uses the grants on the network to delete the cluster too.
+func (c AROCluster) Info() saga.Info {
+	info := c.info("azure.AROCluster", c.MainSubnet, c.WorkerSubnet)
+	info.Needs = append(info.Needs, c.App.Address(), ServicePrincipal{App: c.App}.Info().Address, appGrantsOn(c.MainSubnet.Parent()))
+	info.Timeout, info.Protected, info.Repeats = 120*time.Minute, c.DeletionProtection, true
+	return info
+}

@@ -1,0 +1,15 @@
+package worker
+
+import (
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/activities/entra"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/kinds/aro"
+	"github.com/slipway/slipway/internal/kinds/azurekind"
+)
+
+func wireARO(w *wiring) error {
+	w.handle(azure.AROHandler(w.clouds, w.keys, entra.ClientSecrets{Clouds: w.clouds, Lifetime: w.passwordLifetime}))
+	w.planner.Kinds[api.KindARO] = aro.Kind{Base: azurekind.Base{Clouds: w.clouds}}
+	return nil
+}
