@@ -136,8 +136,12 @@ func (s selector) cluster() (*cluster, error) {
 	}
 	c := &cluster{}
 	keys, flagOf := map[string]string{}, map[string]string{}
+	nameKey := "cluster_name"
+	if s.kind == string(api.KindArc) {
+		nameKey = "name"
+	}
 	for _, part := range []struct{ flag, key, value string }{
-		{"--name", "cluster_name", s.name},
+		{"--name", nameKey, s.name},
 		{"--subscription", subscriptionKey, s.subscription},
 		{"--group", "resource_group_name", s.group},
 		{"--kind", "kind", s.kind},

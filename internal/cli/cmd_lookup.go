@@ -100,7 +100,11 @@ func (a *app) versionsCommand() *cobra.Command {
 		Use:     "versions PROFILE",
 		Short:   "List the OpenShift versions that the profile's region offers",
 		Example: `  slipway versions clusters/public --var location=uksouth`,
-	}, func(_ *cluster, versions api.Versions) error {
+	}, func(c *cluster, versions api.Versions) error {
+		patches := "  node_pool_version"
+		if c.spec.Kind() == api.KindARO {
+			patches = "  or exactly"
+		}
 		return a.print(versions, func() {
 			a.out.line("OpenShift versions in %s", oneLine(versions.Location))
 			for _, channel := range versions.Channels {

@@ -57,8 +57,8 @@ func (b Base) SignIn(ctx context.Context, target api.Target) (api.Target, error)
 // services has the resource type without which a cloud cannot hold a kind of cluster.
 var services = map[api.Kind]string{
 	api.KindAROHCP: resource.HCPClusterType,
-	"aro":          "Microsoft.RedHatOpenShift/openShiftClusters",
-	api.KindArc:    "Microsoft.Kubernetes/connectedClusters",
+	api.KindARO:    resource.AROClusterType,
+	api.KindArc:    resource.ArcClusterType,
 }
 
 // checkOffered refuses a kind that the cloud lacks. Global Azure has them all, though it may not list a preview.

@@ -49,7 +49,7 @@ type classic struct {
 func (s *Service) addARO() {
 	c := &classic{Service: s, principal: s.tenant.AddFirstParty("Azure Red Hat OpenShift RP", aroProviderApp), installs: map[*resource]*install{}}
 	s.register(&rules{
-		Type: aroType, Tracked: true, Protocol: protocol{creating: "Creating", statuses: "operationsstatus", asyncPatch: true},
+		Type: aroType, Tracked: true, Protocol: protocol{creating: "Creating", statuses: "operationsstatus", asyncPatch: true, patchOK: true},
 		Create: 35 * time.Minute, Update: 5 * time.Minute, Delete: 15 * time.Minute,
 		Guard: guardARO, Check: c.checkBody, Stored: c.accept, Finish: c.finish, CanDelete: c.canDelete, Removed: c.uninstall,
 		Actions: map[string]func(*call, *resource) (core.Reply, error){

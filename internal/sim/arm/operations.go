@@ -18,6 +18,7 @@ type protocol struct {
 	results      string
 	asyncPatch   bool
 	accepts      bool // answers a PUT with 202
+	patchOK      bool // answers a long PATCH as it does a PUT, not with 202
 	locationOnly bool // sends no Azure-AsyncOperation
 	silent       bool // sends no Retry-After
 	private      bool // only the principal that started an operation can read it

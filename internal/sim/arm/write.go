@@ -95,8 +95,9 @@ func (s *Service) put(c *call, t *rules, parent, existing *resource) (core.Reply
 	}
 	if w.Takes > 0 {
 		op := s.provision(w)
-		reply.Header, reply.RetryAfter = op.headers(patch), t.Protocol.retryAfter()
-		if patch || t.Protocol.accepts {
+		accepted := patch && !t.Protocol.patchOK
+		reply.Header, reply.RetryAfter = op.headers(accepted), t.Protocol.retryAfter()
+		if accepted || t.Protocol.accepts {
 			reply.Status = http.StatusAccepted
 		}
 		if t.Protocol.locationOnly {
