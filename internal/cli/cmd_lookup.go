@@ -101,22 +101,22 @@ func (a *app) versionsCommand() *cobra.Command {
 		Short:   "List the OpenShift versions that the profile's region offers",
 		Example: `  slipway versions clusters/public --var location=uksouth`,
 	}, func(c *cluster, versions api.Versions) error {
-		patches := "  node_pool_version"
+		heading := "node_pool_version"
 		if c.spec.Kind() == api.KindARO {
-			patches = "  or exactly"
+			heading = "or exactly"
 		}
 		return a.print(versions, func() {
 			a.out.line("OpenShift versions in %s", oneLine(versions.Location))
 			for _, channel := range versions.Channels {
 				a.out.line("\n%s", a.out.paint(bold, oneLine(channel.Channel)))
-				a.out.table(versionRows(channel))
+				a.out.table(versionRows(channel, heading))
 			}
 		})
 	})
 }
 
-func versionRows(channel api.ChannelVersions) [][]string {
-	rows := [][]string{{"  cluster_version", "node_pool_version"}}
+func versionRows(channel api.ChannelVersions, patchesHeading string) [][]string {
+	rows := [][]string{{"  cluster_version", patchesHeading}}
 	for _, stream := range channel.Streams {
 		patches := slices.DeleteFunc(slices.Clone(channel.Patches), func(patch string) bool { return !strings.HasPrefix(patch, stream+".") })
 		rows = append(rows, []string{"  " + oneLine(stream), oneLine(strings.Join(patches, " "))})

@@ -17,10 +17,10 @@ const (
 func (c *cloud) classicBody() (body doc, own, provider string) {
 	c.makeSubnet()
 	c.make(vnet+"/subnets/main", subnetBody(7))
-	app := c.do("POST", graph+"/applications", doc{"displayName": "classic"}).is(http.StatusCreated).body
-	own = c.do("POST", graph+"/servicePrincipals", doc{"appId": app.Str("appId")}).is(http.StatusCreated).body.Str("id")
-	secret := c.do("POST", graph+"/applications/"+app.Str("id")+"/addPassword", doc{}).is(http.StatusOK).body.Str("secretText")
-	provider = c.get(graph + "/servicePrincipals(appId='f1dd0a37-89c6-4e07-bcd1-ffd3d43d8875')").is(http.StatusOK).body.Str("id")
+	app := c.do("POST", graph+"/applications", doc{"displayName": "classic"}).is(http.StatusCreated)
+	own = c.do("POST", graph+"/servicePrincipals", doc{"appId": app.Str("appId")}).is(http.StatusCreated).Str("id")
+	secret := c.do("POST", graph+"/applications/"+app.Str("id")+"/addPassword", doc{}).is(http.StatusOK).Str("secretText")
+	provider = c.get(graph + "/servicePrincipals(appId='f1dd0a37-89c6-4e07-bcd1-ffd3d43d8875')").is(http.StatusOK).Str("id")
 	return located(doc{
 		"clusterProfile":          doc{"domain": "classic", "resourceGroupId": sub + "/resourceGroups/nodes", "fipsValidatedModules": "Disabled"},
 		"servicePrincipalProfile": doc{"clientId": app.Str("appId"), "clientSecret": secret},
@@ -60,10 +60,12 @@ func TestClassicClusterRules(t *testing.T) {
 	c.make(providers, grant(provider, networkContributor))
 	fails(body, "InvalidServicePrincipalPermissions")
 	c.make(assignment(vnet), grant(own, networkContributor))
+	fails(body, "InvalidLinkedVNet")
+	c.make(subnet, subnetBody(0)) // without its security group
 
 	built := c.make(classicCluster, body)
 	assert.False(t, built.Has("properties.servicePrincipalProfile.clientSecret"))
-	assert.Contains(t, c.get(subnet).body.Str("properties.networkSecurityGroup.id"), "/resourceGroups/nodes/")
+	assert.Contains(t, c.get(subnet).Str("properties.networkSecurityGroup.id"), "/resourceGroups/nodes/")
 	c.do("PUT", classicCluster+"2", body).refused(http.StatusBadRequest, "ClusterResourceGroupAlreadyExists")
 	c.do("PUT", classicCluster+"2", with("clusterProfile.resourceGroupId", sub+"/resourceGroups/other")).refused(http.StatusBadRequest, "DuplicateClientID")
 	c.do("PATCH", classicCluster, props(doc{"apiserverProfile": doc{"visibility": "Private"}})).refused(http.StatusBadRequest, "PropertyChangeNotAllowed")
@@ -72,7 +74,7 @@ func TestClassicClusterRules(t *testing.T) {
 	c.do("DELETE", classicCluster, nil).refused(http.StatusBadRequest, "InvalidResourceProviderPermissions")
 	c.make(providers, grant(provider, networkContributor))
 	c.remove(classicCluster)
-	assert.False(t, c.get(subnet).body.Has("properties.networkSecurityGroup"))
+	assert.False(t, c.get(subnet).Has("properties.networkSecurityGroup"))
 }
 
 func TestArcClusterRules(t *testing.T) {
