@@ -222,3 +222,48 @@ func TestARONeedsOnlyThePermissionsThatItLists(t *testing.T) {
 	w := newWorld(t)
 	w.runWithLeastRights(w.classic())
 }
+
+func TestAnAdoptedAROClusterMovesToAnApplicationOfItsOwn(t *testing.T) {
+	w := newWorld(t)
+	s := w.classic()
+	graph := func(method, path, body string) (reply struct{ ID, AppID, SecretText string }) {
+		require.NoError(t, json.Unmarshal(w.stranger(method, sim.Graph+"/v1.0"+path, body), &reply))
+		return reply
+	}
+	app := graph(http.MethodPost, "/applications", `{"displayName": "made by hand"}`)
+	principals := []string{
+		graph(http.MethodPost, "/servicePrincipals", `{"appId": "`+app.AppID+`"}`).ID,
+		graph(http.MethodGet, "/servicePrincipals(appId='"+resource.AROProvider.ClientID+"')", "").ID,
+	}
+	secret := graph(http.MethodPost, "/applications/"+app.ID+"/addPassword", `{}`).SecretText
+	theirs := w.sim.Inventory()
+
+	group := resource.GroupID(w.subscription(), "aro-classic-rg")
+	vnet := string(group.Resource(resource.VirtualNetworkType, "aro-classic-vnet"))
+	w.stranger(http.MethodPut, string(group)+aroVersion, `{"location": "uksouth"}`)
+	w.stranger(http.MethodPut, vnet+aroVersion, `{"location": "uksouth", "properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}, "subnets": [
+		{"name": "aro-classic-worker", "properties": {"addressPrefix": "10.0.0.0/24"}}, {"name": "aro-classic-main", "properties": {"addressPrefix": "10.0.1.0/24"}}]}}`)
+	for _, principal := range principals {
+		w.stranger(http.MethodPut, vnet+"/providers/Microsoft.Authorization/roleAssignments/"+principal+aroVersion, `{"properties": {"principalId": "`+principal+`",
+			"roleDefinitionId": "/providers/Microsoft.Authorization/roleDefinitions/4d97b98b-1d4f-4787-a291-c67834d212e7"}}`)
+	}
+	w.stranger(http.MethodPut, string(group.Resource(resource.AROClusterType, "aro-classic"))+aroVersion, fmt.Sprintf(`{"location": "uksouth", "properties": {
+		"clusterProfile": {"domain": "byhand", "version": "4.20.8", "resourceGroupId": %q, "fipsValidatedModules": "Disabled"},
+		"servicePrincipalProfile": {"clientId": %q, "clientSecret": %q},
+		"networkProfile": {"podCidr": "10.128.0.0/14", "serviceCidr": "172.30.0.0/16"},
+		"masterProfile": {"vmSize": "Standard_D8s_v5", "subnetId": "%[4]s/subnets/aro-classic-main", "encryptionAtHost": "Disabled"},
+		"workerProfiles": [{"name": "worker", "vmSize": "Standard_D4s_v5", "diskSizeGB": 128, "count": 3, "subnetId": "%[4]s/subnets/aro-classic-worker", "encryptionAtHost": "Disabled"}],
+		"apiserverProfile": {"visibility": "Public"}, "ingressProfiles": [{"name": "default", "visibility": "Public"}]}}`,
+		resource.GroupID(w.subscription(), "aro-classic-managed"), app.AppID, secret, vnet))
+
+	assert.Contains(t, w.refusedPlan(api.WorkflowApply, s), "slipway adopt")
+	w.succeed(api.WorkflowAdopt, api.MarksInput{Input: api.Input{Spec: s}})
+	var outputs api.AROOutputs
+	require.NoError(t, json.Unmarshal(w.apply(s).Outputs, &outputs))
+	assert.Equal(t, "byhand", outputs.Domain)
+	assert.NotEqual(t, app.AppID, outputs.ClientID)
+	w.mustSignIn()
+	assert.Empty(t, w.plan(s).Changes)
+	w.destroy(s)
+	assert.Empty(t, changed(theirs, w.sim.Inventory()))
+}
