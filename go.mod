@@ -32,7 +32,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/microsoft/kiota-authentication-azure-go v1.3.1 // indirect
+require (
+	github.com/google/jsonschema-go v0.4.4 // indirect
+	github.com/microsoft/kiota-authentication-azure-go v1.3.1 // indirect
+)
 
 require (
 	cel.dev/expr v0.25.2 // indirect
