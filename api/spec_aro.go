@@ -7,6 +7,7 @@ const KindARO Kind = "aro"
 type AROSpec struct {
 	Common
 	AzureCommon
+	GitOps
 	ClusterName              string `json:"cluster_name,omitempty"`
 	ManagedResourceGroupName string `json:"managed_resource_group_name,omitempty"`
 	VNetName                 string `json:"vnet_name,omitempty"`

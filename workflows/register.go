@@ -20,6 +20,7 @@ func RegisterReading(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowPermissions, Permissions)
 	register(registry, api.WorkflowList, List)
 	register(registry, api.WorkflowNodePools, NodePools)
+	register(registry, api.WorkflowKubeadmin, Kubeadmin)
 	register(registry, api.WorkflowWorkerInfo, WorkerInfo)
 }
 

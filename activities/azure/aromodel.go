@@ -10,7 +10,6 @@ import (
 	"github.com/slipway/slipway/internal/cloud"
 	"github.com/slipway/slipway/internal/driver"
 	"github.com/slipway/slipway/internal/resource"
-	"github.com/slipway/slipway/internal/saga"
 )
 
 type (
@@ -100,10 +99,10 @@ type AROFacts struct {
 	resource.AROCluster
 	// State is empty if there is no such cluster.
 	State string
-	Mark  *saga.Mark
 	// NeverBuilt means that its create failed.
-	NeverBuilt                           bool
-	ClientID                             string
+	NeverBuilt bool
+	// ClientID and SecretID, the key ID of its password, say how the cluster signs in. The latter is empty if Slipway did not make it.
+	ClientID, SecretID                   string
 	APIURL, APIIP, ConsoleURL, IngressIP string
 }
 
@@ -114,8 +113,9 @@ func ReadAROCluster(ctx context.Context, s *cloud.Session, id resource.ID) (AROF
 		return AROFacts{}, err
 	}
 	v, p := readAROCluster(resource.AROCluster{Tracked: resource.Tracked{ID: id}}, *live), val(live.Properties)
+	secretID, _ := heldSecret(*live)
 	return AROFacts{
-		AROCluster: v.have, State: v.state, Mark: v.tags.mark(id), NeverBuilt: neverBuilt(*live), ClientID: val(val(p.ServicePrincipalProfile).ClientID),
+		AROCluster: v.have, State: v.state, NeverBuilt: neverBuilt(*live), ClientID: val(val(p.ServicePrincipalProfile).ClientID), SecretID: secretID,
 		APIURL: strings.TrimRight(val(val(p.ApiserverProfile).URL), "/"), APIIP: val(val(p.ApiserverProfile).IP),
 		ConsoleURL: strings.TrimRight(val(val(p.ConsoleProfile).URL), "/"), IngressIP: val(firstOf(p.IngressProfiles).IP),
 	}, nil

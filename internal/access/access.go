@@ -44,6 +44,11 @@ type Jumper interface {
 	JumpRoute(context.Context, saga.Request) (jump.Route, error)
 }
 
+// PasswordKeeper is a kind whose clusters have a kubeadmin.
+type PasswordKeeper interface {
+	Kubeadmin(context.Context, saga.Request) (api.Kubeadmin, error)
+}
+
 // Examiner is a kind with checks of its own for the doctor. Run.Access is empty if the API is out of reach.
 type Examiner interface {
 	Examine(context.Context, saga.Request) (api.Diagnosis, error)
@@ -71,6 +76,7 @@ func (a Activities) Register(registry sdkworker.ActivityRegistry) {
 		saga.ActivityRevoke:            waiting(a, Revoker.Revoke),
 		saga.ActivityAwaitRevocation:   waiting(a, revoked),
 		saga.ActivityRoute:             planner.Report(p, a.route),
+		saga.ActivityKubeadmin:         planner.Report(p, PasswordKeeper.Kubeadmin),
 		saga.ActivityGitOpsSync:        planner.Report(p, a.sync),
 		saga.ActivityDiagnose:          planner.Reading(p, a.diagnose),
 		saga.ActivityNodePools:         planner.Report(p, PoolLister.NodePools),

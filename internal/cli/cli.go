@@ -109,7 +109,7 @@ server through the TEMPORAL_* settings, or else through a running slipway-local.
 	}
 	group("Prepare", a.setupCommand(), a.initCommand(), a.validateCommand(), a.jumpKeyCommand(), a.inputCommand())
 	group("Change a cluster", a.planCommand(), a.applyCommand(), a.destroyCommand(), a.adoptCommand(), a.releaseCommand())
-	group("Make it usable", a.upCommand(), a.kubeconfigCommand(), a.revokeCommand(), a.externalAuthCommand(), a.consoleSecretCommand(),
+	group("Make it usable", a.upCommand(), a.kubeconfigCommand(), a.kubeadminCommand(), a.revokeCommand(), a.externalAuthCommand(), a.consoleSecretCommand(),
 		a.externalAuthDeleteCommand(), a.bootstrapCommand(), a.nodePoolCommand(), a.doctorCommand())
 	group("Reach a private cluster", a.privateDNSCommand(), a.privateDNSDeleteCommand(), a.jumpCommand(), a.sshuttleCommand())
 	group("Follow a run", a.watchCommand(), a.statusCommand(), a.cancelCommand(), a.retryCommand(), a.rollbackCommand(), a.historyCommand())

@@ -170,6 +170,9 @@ func TestArcKeepsWhatOthersSet(t *testing.T) {
 	assert.Equal(t, api.KindArc, clusters.Clusters[0].Target.Kind)
 	assert.Equal(t, target.Cluster(), clusters.Clusters[0].Target.Cluster())
 
+	out, _ := w.command(nil, "outputs", "--name", "arc-local-eastus", "--raw", "id")
+	assert.Equal(t, w.arcID()+"\n", out)
+
 	instance := w.provisionNodes()
 	w.stranger(http.MethodPatch, w.arcID()+arcVersion, `{"properties": {"azureHybridBenefit": "True"}}`)
 	w.stranger(http.MethodPatch, w.arcID()+"/providers/Microsoft.Resources/tags/default?api-version=2021-04-01", `{"operation": "Merge", "properties": {"tags": {"audit": "yes"}}}`)

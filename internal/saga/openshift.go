@@ -25,6 +25,7 @@ const (
 	ActivityRevoke            = "access.Revoke"    // Request -> Ticket
 	ActivityAwaitRevocation   = "access.Revoked"   // Request, with a Ticket -> bool
 	ActivityRoute             = "access.Route"     // Request, with a RouteOrder -> Route
+	ActivityKubeadmin         = "access.Kubeadmin" // Request, with the key to seal to -> api.Kubeadmin
 	ActivityGitOpsSync        = "plan.GitOpsSync"  // Request -> string
 	ActivityDiagnose          = "plan.Diagnose"    // Request -> api.Diagnosis
 	ActivityNodePools         = "plan.NodePools"   // Request -> api.NodePools

@@ -64,6 +64,7 @@ func fillARO(s *api.AROSpec) {
 	defaultPointer(&s.WorkerProfile.EncryptionAtHostEnabled, false)
 	defaultPointer(&s.WorkerProfile.NodeCount, 3)
 	defaultPointer(&s.WorkerProfile.DiskSizeGB, 128)
+	fillGitOps(&s.GitOps, s.APIVisibility)
 	for i, id := range s.Operators {
 		s.Operators[i] = strings.ToLower(id)
 	}
@@ -89,6 +90,7 @@ func checkARO(c *checker, sparse, s *api.AROSpec, depth Depth) {
 	c.path("pull_secret_path", s.PullSecretPath)
 	c.sealed("pull_secret", s.PullSecret)
 	c.uuids("operators", s.Operators)
+	c.gitOps(&sparse.GitOps)
 }
 
 func (c *checker) aroNames(sparse, s *api.AROSpec) {

@@ -9,7 +9,11 @@ import (
 )
 
 func wireARO(w *wiring) error {
+	clusters, err := w.clusters()
+	if err != nil {
+		return err
+	}
 	w.handle(azure.AROHandler(w.clouds, w.keys, entra.ClientSecrets{Clouds: w.clouds, Lifetime: w.passwordLifetime}))
-	w.planner.Kinds[api.KindARO] = aro.Kind{Base: azurekind.Base{Clouds: w.clouds}}
+	w.planner.Kinds[api.KindARO] = aro.Kind{Base: azurekind.Base{Clouds: w.clouds}, Clusters: clusters}
 	return nil
 }

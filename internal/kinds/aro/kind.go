@@ -9,6 +9,7 @@ import (
 
 	"github.com/slipway/slipway/activities/azure"
 	"github.com/slipway/slipway/activities/entra"
+	"github.com/slipway/slipway/activities/openshift"
 	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/blueprint"
 	"github.com/slipway/slipway/internal/cloud"
@@ -23,6 +24,7 @@ import (
 // Kind implements planner.Kind.
 type Kind struct {
 	azurekind.Base
+	Clusters *openshift.Clusters
 }
 
 var (
@@ -59,6 +61,11 @@ func (k Kind) discover(ctx context.Context, request saga.Request) (s site, err e
 	return s, err
 }
 
+// toBeBuilt reports whether an apply would create the cluster.
+func (s site) toBeBuilt() bool {
+	return s.live.State == "" || s.live.State == "Deleting" || s.live.NeverBuilt
+}
+
 // existing is discover for the commands that need the cluster.
 func (k Kind) existing(ctx context.Context, request saga.Request) (site, error) {
 	s, err := k.discover(ctx, request)
@@ -75,9 +82,14 @@ func (k Kind) Survey(ctx context.Context, request saga.Request) (planner.Survey,
 		return k.surveyApply(ctx, request)
 	case saga.Destroy:
 		return k.surveyDestroy(ctx, request)
+	case saga.Bootstrap:
+		return k.surveyBootstrap(ctx, request)
 	}
 	return planner.Survey{}, planner.Unsupported(request)
 }
+
+// Classify implements planner.Kind. Surveys read the cluster as well as the cloud.
+func (Kind) Classify(err error) *driver.Fault { return openshift.Classify(err) }
 
 func (k Kind) surveyApply(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
 	s, err := k.discover(ctx, request)
@@ -89,6 +101,13 @@ func (k Kind) surveyApply(ctx context.Context, request saga.Request) (survey pla
 	}
 	if survey.Verdict, err = s.chooseVersion(ctx); err != nil {
 		return survey, err
+	}
+	scope, err := saga.OptionsOf[saga.Scope](request)
+	if err != nil {
+		return survey, err
+	}
+	if scope.Followed {
+		survey.Add(k.checkFollowers(s))
 	}
 	// A grant that cannot be matched to its application would look unwanted, so then there are no candidates.
 	if grants, err := k.markedGrants(ctx, request.Run, s.App); err == nil {

@@ -121,18 +121,20 @@ func (Kind) Permissions(_ context.Context, request saga.Request) (api.Permission
 		providerNamespace+"/locations/openshiftversions/read",
 		providerNamespace+"/locations/operationsstatus/read", providerNamespace+"/locations/operationresults/read",
 		"Microsoft.Network/locations/operations/read")
-	for i, needs := range permissions.Commands {
-		if needs.Command == "apply" {
-			for _, namespace := range serviceProviders {
-				needs.Role.Actions = append(needs.Role.Actions, namespace+"/register/action")
-			}
-			permissions.Commands[i] = azurekind.Command(b.Target, needs.Command, needs.Graph, needs.Role.Actions)
-		}
-	}
-	reading := func(command, action string) api.CommandPermissions {
-		return azurekind.Command(b.Target, command, nil, []string{resource.GroupType + "/read", resource.AROClusterType + "/read", resource.AROClusterType + "/" + action + "/action"})
+	var (
+		read  = []string{resource.GroupType + "/read", resource.AROClusterType + "/read"}
+		enter = []string{resource.AROClusterType + "/listAdminCredentials/action"}
+		apply = &permissions.Commands[slices.IndexFunc(permissions.Commands, func(c api.CommandPermissions) bool { return c.Command == "apply" })]
+	)
+	for _, namespace := range serviceProviders {
+		*apply = azurekind.Command(b.Target, apply.Command, apply.Graph, apply.Role.Actions, []string{namespace + "/register/action"})
 	}
 	permissions.Commands = append(permissions.Commands,
-		reading("kubeadmin", "listCredentials"), reading("kubeconfig", "listAdminCredentials"), reading("bootstrap", "listAdminCredentials"))
+		azurekind.Command(b.Target, "up", apply.Graph, apply.Role.Actions, enter),
+		azurekind.Command(b.Target, "kubeadmin", nil, read, []string{resource.AROClusterType + "/listCredentials/action"}),
+		azurekind.Command(b.Target, "kubeconfig", nil, read, enter),
+		azurekind.Command(b.Target, "bootstrap", nil, read, enter),
+		azurekind.Command(b.Target, "doctor", []string{"Application.Read.All"}, read, enter),
+	)
 	return permissions, nil
 }

@@ -45,7 +45,7 @@ func (s *site) chooseVersion(ctx context.Context) (verdict planner.Verdict, err 
 	if asked == "" {
 		return verdict, nil
 	}
-	if s.live.State != "" && s.live.State != "Deleting" && !s.live.NeverBuilt {
+	if !s.toBeBuilt() {
 		if !satisfies(s.live.Version, asked) {
 			verdict.Warn("cluster_version", fmt.Sprintf("is %s, but the cluster runs %s, and apply does not change that", asked, s.live.Version),
 				"Upgrade with `oc adm upgrade`, or set the key to what the cluster runs.")

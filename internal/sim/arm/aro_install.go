@@ -22,7 +22,7 @@ const attachedNSGPath = "properties.networkSecurityGroup"
 
 // install is the part of a classic cluster that its body does not show.
 type install struct {
-	clientSecret, pullSecret string
+	clientSecret string
 	// These are empty until it is built.
 	kubeadmin, kubeconfig string
 }
@@ -31,8 +31,8 @@ type install struct {
 func (c *classic) accept(w *write) {
 	r := w.resource
 	if w.Old == nil {
-		c.installs[r] = &install{pullSecret: w.Body.Str(aroPullSecretPath)}
-		c.controlPlanes[r] = &controlPlane{uid: uuid.NewString()}
+		c.installs[r] = &install{}
+		c.controlPlanes[r] = &controlPlane{uid: uuid.NewString(), pullSecret: w.Body.Str(aroPullSecretPath) != ""}
 		c.plant(w.Body.Str(aroGroupPath), core.Doc{"location": r.location(), "managedBy": r.ID})
 	}
 	c.installs[r].clientSecret = cmp.Or(w.Body.Str(aroSecretPath), c.installs[r].clientSecret)
@@ -168,6 +168,22 @@ func (c *classic) issueCredentials(r *resource) error {
 	c.controlPlanes[r].clientCA = ca
 	c.installs[r].kubeconfig, c.installs[r].kubeadmin = encode([]byte(text)), c.world.Secret(core.Hex(12))
 	return nil
+}
+
+// classicClusters is the part of Clusters that has master nodes.
+func (s *Service) classicClusters() (all []Cluster) {
+	for _, r := range s.all(aroType, "") {
+		if cp := s.controlPlanes[r]; cp.clientCA != nil {
+			all = append(all, Cluster{
+				ID: r.ID, UID: cp.uid, ClientCAs: cp.clientCA.Pool(), ClientCAPEM: cp.clientCA.PEM(), PullSecret: cp.pullSecret,
+				Network: parse(aroSubnets(r.Body)[0]).Parent, APIAddress: r.Body.Str("properties.apiserverProfile.ip"),
+				Private: r.Body.Str("properties.apiserverProfile.visibility") == "Private", APIHost: "api." + aroClusterDomain(r),
+				ConsoleURL: r.Body.Str(aroConsolePath), ConsoleResolves: true, AppsDomain: "apps." + aroClusterDomain(r),
+				IngressIP: cp.ingressIP, Nodes: 3 + workersOf(r.Body).Int("count"),
+			})
+		}
+	}
+	return all
 }
 
 // built returns what the credential actions need, unless the cluster is being made or deleted.

@@ -29,6 +29,7 @@ type controlPlane struct {
 	machines    map[*resource]int // running, by pool
 	requests    []*operation
 	revoking    *operation
+	pullSecret  bool // a classic cluster was created with one
 }
 
 // Cluster is what a stand-in for a cluster's Kubernetes API needs to know.
@@ -43,6 +44,8 @@ type Cluster struct {
 	Revocations int
 	// Hosted is false for a cluster with master nodes.
 	Hosted bool
+	// PullSecret means that such a cluster was created with one.
+	PullSecret bool
 	// Network is its VNet, in which APIAddress reaches the API.
 	Network, APIAddress string
 	// ConsoleResolves means that the console's host leads to the router from inside that VNet.
@@ -80,7 +83,7 @@ func (s *Service) Clusters() (all []Cluster) {
 		}
 		all = append(all, c)
 	}
-	return all
+	return append(all, s.classicClusters()...)
 }
 
 // ClusterAt returns the cluster whose API has the given host name.

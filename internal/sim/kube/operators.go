@@ -41,6 +41,7 @@ var (
 	consoleSecret        = Ref{"Secret", "openshift-config", "entra-console-openshift-console"}
 	console              = Ref{Kind: "ClusterOperator", Name: "console"}
 	router               = Ref{"Service", "openshift-ingress", "router-default"}
+	catalogSource        = Ref{"CatalogSource", "openshift-marketplace", "redhat-operators"}
 	catalogPod           = Ref{"Pod", "openshift-marketplace", "redhat-operators"}
 )
 
@@ -52,6 +53,10 @@ func (o *Operators) Install(facts arm.Cluster) {
 	o.define("ClusterOperator", "OperatorGroup", "Subscription", "ClusterServiceVersion")
 	o.ensure(Ref{"OperatorGroup", "openshift-operators", "global-operators"}, nil)
 	o.ensure(console, nil)
+	if facts.PullSecret {
+		o.define(catalogSource.Kind)
+		o.ensure(catalogSource, nil)
+	}
 	if facts.IngressIP != "" {
 		o.ensure(router, core.Doc{"spec": core.Doc{"type": "LoadBalancer", "ports": []core.Doc{{"port": 443}}}})
 		o.report(router, core.Doc{"loadBalancer": core.Doc{"ingress": []core.Doc{{"ip": facts.IngressIP}}}})
@@ -144,7 +149,7 @@ func (o *Operators) mergePullSecret() {
 // runCatalog keeps one pod, which stays Pending if it was made before the nodes had a pull secret.
 func (o *Operators) runCatalog(facts arm.Cluster) {
 	phase := "Pending"
-	if !facts.Hosted || o.store.Get(globalPullSecret) != nil {
+	if facts.PullSecret || facts.Hosted && o.store.Get(globalPullSecret) != nil {
 		phase = "Running"
 	}
 	if o.ensure(catalogPod, core.Doc{"spec": core.Doc{"containers": []core.Doc{{"name": "registry", "image": "catalog.sim.test/index"}}}}) {

@@ -46,6 +46,7 @@ var Types = map[string]Type{
 
 	"ClusterOperator":       {APIVersion: "config.openshift.io/v1", Custom: true},
 	"OperatorGroup":         {APIVersion: "operators.coreos.com/v1", Namespaced: true, Custom: true},
+	"CatalogSource":         {APIVersion: "operators.coreos.com/v1alpha1", Namespaced: true, Custom: true},
 	"Subscription":          {APIVersion: "operators.coreos.com/v1alpha1", Namespaced: true, Custom: true},
 	"ClusterServiceVersion": {APIVersion: "operators.coreos.com/v1alpha1", Namespaced: true, Custom: true},
 	"GitopsService":         {APIVersion: "pipelines.openshift.io/v1alpha1", Custom: true},
