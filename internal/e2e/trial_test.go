@@ -42,7 +42,7 @@ func newTrial(t *testing.T, s scenario, c cell, clean rehearsal) *trial {
 
 // addNeighbour makes something that is nobody's cluster, and that no run may touch.
 func (w *world) addNeighbour() {
-	w.stranger(http.MethodPut, "/subscriptions/"+w.subscription()+"/resourceGroups/neighbour?api-version=2019-10-01", `{"location":"uksouth"}`)
+	w.stranger(http.MethodPut, "/subscriptions/"+w.subscription()+"/resourceGroups/neighbour?api-version=2019-10-01", `{"location":"`+w.region()+`"}`)
 }
 
 func (t *trial) attack(fault sim.Fault) *attack {
