@@ -53,7 +53,8 @@ type cloud struct {
 func Add(w *core.World) {
 	c := &cloud{
 		world: w, userID: core.Hex(16), password: w.Secret(core.Hex(16)), tokens: map[string]*token{},
-		projects: map[string]string{"slipway": core.Hex(16), "slipway-2": core.Hex(16)},
+		// Names in a cluster derive from its project's ID, so with fixed IDs a fault can name them.
+		projects: map[string]string{"slipway": "51a0000000000000000000000000000a", "slipway-2": "51a0000000000000000000000000000b"},
 		quotas: map[string]int{
 			"instances": 50, "cores": 200, "ram": 512000, "volumes": 50, "gigabytes": 2000, "shares": 50, "share_gigabytes": 1000,
 			"network": 100, "subnet": 100, "router": 10, "port": 500, "security_group": 30, "security_group_rule": 200, "floatingip": 50,
