@@ -35,6 +35,14 @@ var scenarios = []scenario{
 		w.apply(before)
 		return api.WorkflowApply, applying(after)
 	}},
+	{name: "aro-hcp-upgrade", prepare: func(w *world) (string, api.Request) {
+		w.apply(w.public("cluster_version=4.21", "node_pool_version=4.21.9"))
+		return api.WorkflowApply, applying(w.public())
+	}},
+	{name: "aro-hcp-destroy", prepare: func(w *world) (string, api.Request) {
+		w.apply(w.everything())
+		return api.WorkflowDestroy, destroying(w.public())
+	}},
 }
 
 // trouble is one thing that can happen to a write. It runs the trial, and judges how that ends.

@@ -105,7 +105,8 @@ func (t *trial) mustFail(run *api.Run, a *attack, want api.ErrorType) {
 
 func (t *trial) mustListWhatRemains(failure *api.Error) {
 	require.NotEmpty(t.t, failure.Leftovers)
-	if len(t.before) > len(t.foreign) {
+	destroying := t.workflowType == api.WorkflowDestroy
+	if len(t.before) > len(t.foreign) && !destroying {
 		return // what remains of a change cannot be told from the cluster by its marks
 	}
 	var listed, marked []string
@@ -114,6 +115,10 @@ func (t *trial) mustListWhatRemains(failure *api.Error) {
 	}
 	for _, change := range t.preview(api.WorkflowDestroy, t.input.Base().Spec).Changes {
 		marked = append(marked, strings.ToLower(change.Address))
+	}
+	if destroying && failure.Type == api.Cancelled {
+		assert.Subset(t.t, listed, marked) // a delete that was under way may since have finished
+		return
 	}
 	assert.ElementsMatch(t.t, marked, listed, "what bears the cluster's mark (A), and what the run listed (B)")
 }
