@@ -21,7 +21,11 @@ const (
 )
 
 var kinds = map[Kind]func() Body{
-	KindAROHCP: func() Body { return &AROHCPSpec{} },
+	KindAROHCP:    func() Body { return &AROHCPSpec{} },
+	KindARO:       func() Body { return &AROSpec{} },
+	KindArc:       func() Body { return &ArcSpec{} },
+	KindAzureVM:   func() Body { return &AzureVMSpec{} },
+	KindOpenStack: func() Body { return &OpenStackSpec{} },
 }
 
 // Kinds lists the kinds, sorted.

@@ -12,6 +12,7 @@ import (
 // managedGroups reads, for each type of cluster, the group in which the service keeps its machines.
 var managedGroups = map[string]func(context.Context, *cloud.Session, resource.ID) (resource.ID, error){
 	strings.ToLower(resource.HCPClusterType): hcpManagedGroup,
+	strings.ToLower(resource.AROClusterType): aroManagedGroup,
 }
 
 // footprint lists all that goes when the cluster is destroyed: what bears its mark, and the service's own groups.

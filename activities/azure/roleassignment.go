@@ -24,7 +24,8 @@ type roleAssignments struct {
 
 // principals reads, for each type of resource with a managed identity, that identity's object ID.
 var principals = map[string]func(context.Context, *cloud.Session, resource.ID) (string, error){
-	strings.ToLower(resource.IdentityType): identityPrincipal,
+	strings.ToLower(resource.IdentityType):   identityPrincipal,
+	strings.ToLower(resource.ArcClusterType): arcPrincipal,
 }
 
 // principalOf is empty while the identity does not exist.

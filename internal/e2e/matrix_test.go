@@ -28,7 +28,9 @@ type scenario struct {
 	prepare func(*world) (workflowType string, in api.Request)
 }
 
-var scenarios = []scenario{
+var scenarios = slices.Concat(hcpScenarios, usableScenarios, aroScenarios, arcScenarios, azureVMScenarios, openStackScenarios)
+
+var hcpScenarios = []scenario{
 	{name: "aro-hcp", prepare: func(w *world) (string, api.Request) { return api.WorkflowApply, applying(w.everything()) }},
 	{name: "aro-hcp-change", prepare: func(w *world) (string, api.Request) {
 		before, after := w.dayTwo()

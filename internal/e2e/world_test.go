@@ -79,7 +79,7 @@ func newWorldWith(t *testing.T, options sim.Options) *world {
 	w.temporal, err = dial(w.server.Address(), &w.logs)
 	require.NoError(t, err)
 	w.client = api.NewClient(w.temporal)
-	w.client.StartedBy = "e2e"
+	w.client.StartedBy, w.client.Patience = "e2e", patience
 	w.saboteur = newSaboteur(w.env["SLIPWAY_SIM_URL"])
 	t.Cleanup(w.end)
 	w.startWorker()

@@ -20,6 +20,7 @@ import (
 	"github.com/slipway/slipway/internal/sim/core"
 	"github.com/slipway/slipway/internal/sim/entra"
 	"github.com/slipway/slipway/internal/sim/keyvault"
+	"github.com/slipway/slipway/internal/sim/openstack"
 )
 
 type (
@@ -121,16 +122,9 @@ func build(opts Options) (*Simulator, error) {
 	w.SetEnv("ARM_CLIENT_ID", s.owner.ClientID)
 	w.SetEnv("ARM_CLIENT_SECRET", s.owner.ClientSecret)
 	w.SetEnv("SLIPWAY_SIM_SUBSCRIPTIONS", strings.Join(s.arm.Subscriptions, ","))
-	for _, add := range services {
-		if err := add(s); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
+	openstack.Add(w)
+	return s, s.addKubernetes()
 }
-
-// services are those beyond Azure's own.
-var services []func(*Simulator) error
 
 func (s *Simulator) publish(dir string) error {
 	ca := filepath.Join(dir, "ca.pem")

@@ -4,7 +4,11 @@ import "github.com/slipway/slipway/api"
 
 // kinds has one row for each of api.Kinds.
 var kinds = map[api.Kind]rules{
-	api.KindAROHCP: rulesOf(fillAROHCP, checkAROHCP, nameAROHCP),
+	api.KindAROHCP:    rulesOf(fillAROHCP, checkAROHCP, nameAROHCP),
+	api.KindARO:       rulesOf(fillARO, checkARO, nameARO),
+	api.KindArc:       rulesOf(fillArc, checkArc, nameArc),
+	api.KindAzureVM:   rulesOf(fillAzureVM, checkAzureVM, nameAzureVM),
+	api.KindOpenStack: rulesOf(fillOpenStack, checkOpenStack, nameOpenStack),
 }
 
 // rules is what this package knows about one kind.

@@ -116,6 +116,7 @@ var providers = []func(*Service){
 	(*Service).addOperations, (*Service).addGroups, (*Service).addProviders, (*Service).addAuthorization, (*Service).addIdentity,
 	(*Service).addNetwork, (*Service).addPrivateDNS, (*Service).addCompute, (*Service).addImages, (*Service).addStorage,
 	(*Service).addKeyVault, (*Service).addHCP,
+	(*Service).addArc, (*Service).addARO, (*Service).addExtensions,
 }
 
 // New adds Resource Manager, with ten empty subscriptions, to a world.

@@ -1,6 +1,0 @@
-package api
-
-func init() {
-	kinds[KindArc] = func() Body { return &ArcSpec{} }
-	kinds[KindARO] = func() Body { return &AROSpec{} }
-}

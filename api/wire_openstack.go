@@ -1,3 +1,0 @@
-package api
-
-func init() { kinds[KindOpenStack] = func() Body { return &OpenStackSpec{} } }

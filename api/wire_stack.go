@@ -1,3 +1,0 @@
-package api
-
-func init() { kinds[KindAzureVM] = func() Body { return &AzureVMSpec{} } }

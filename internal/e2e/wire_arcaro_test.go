@@ -1,5 +1,0 @@
-package e2e
-
-import "slices"
-
-func init() { scenarios = slices.Concat(scenarios, arcScenarios, aroScenarios) }

@@ -1,3 +1,0 @@
-package arm
-
-func init() { providers = append(providers, (*Service).addArc, (*Service).addARO) }

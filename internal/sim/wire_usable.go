@@ -1,3 +1,0 @@
-package sim
-
-func init() { services = append(services, (*Simulator).addKubernetes) }
