@@ -28,7 +28,7 @@ install: build ## Copy the binaries to PREFIX/bin (default /usr/local)
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 $(BINARIES) "$(DESTDIR)$(PREFIX)/bin"
 
-demo: bin/slipway bin/slipway-worker bin/slipway-local ## Build a simulated cluster, kill the worker midway, finish, destroy
+demo: bin/slipway bin/slipway-worker bin/slipway-local ## Bring a simulated cluster up, kill the worker midway, finish, destroy
 	@sh scripts/demo.sh
 
 setup: bin/slipway ## Check the Temporal server, a worker and its cloud login

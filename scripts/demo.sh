@@ -1,6 +1,6 @@
 #!/bin/sh
 # Builds clusters/public in the simulator, kills the worker while the cluster is
-# being created, lets a second worker finish, and destroys it all again.
+# being created, lets a second worker finish and bootstrap it, and destroys it all again.
 # Run it with `make demo`. Nothing leaves this machine.
 set -eu
 
@@ -11,20 +11,20 @@ speed=${DEMO_SPEED:-70}
 # The user's own cloud, server and proxy must play no part.
 for name in $(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p'); do
 	case $name in
-	ARM_* | AZURE_* | ACTIONS_ID_TOKEN_* | OS_* | TEMPORAL_* | SLIPWAY_* | TF_VAR_* | *_PROXY | *_proxy | SSL_CERT_*)
+	ARM_* | AZURE_* | ACTIONS_ID_TOKEN_* | OS_* | TEMPORAL_* | SLIPWAY_* | TF_VAR_* | *_PROXY | *_proxy | SSL_CERT_* | GITOPS_* | GROUP_ID | SKIP_RBAC_USER)
 		unset "$name"
 		;;
 	esac
 done
 
 work=$(mktemp -d "${TMPDIR:-/tmp}/slipway-demo.XXXXXX")
-server='' worker='' apply=''
+server='' worker='' up=''
 
 cleanup() {
 	status=$?
 	trap '' INT TERM HUP
 	# Nothing here outlives the folder, so there is nothing to shut down gracefully.
-	for pid in $apply $worker $server; do
+	for pid in $up $worker $server; do
 		kill -KILL "$pid" 2>/dev/null || true
 		wait "$pid" 2>/dev/null || true
 	done
@@ -79,16 +79,16 @@ await slipway-local "$server" test -f "$work/local/env"
 . "$work/local/env"
 start_worker first-worker
 
-say "slipway apply clusters/public"
-"$bin/slipway" apply "$profile" --yes &
-apply=$!
-await "the cluster's creation to begin" "$apply" creating_cluster
+say "slipway up clusters/public"
+"$bin/slipway" up "$profile" --yes --var admin_user=admin@example.com &
+up=$!
+await "the cluster's creation to begin" "$up" creating_cluster
 sleep 2
 
 # Detach, so that the next lines do not land inside the live view.
-kill -TERM "$apply"
-wait "$apply" || true
-apply=''
+kill -TERM "$up"
+wait "$up" || true
+up=''
 say "The cluster is being created. Killing the worker: kill -KILL $worker"
 kill -KILL "$worker"
 wait "$worker" 2>/dev/null || true
@@ -99,9 +99,10 @@ start_worker second-worker
 say "slipway watch clusters/public"
 "$bin/slipway" watch "$profile" >"$work/result"
 head -n 1 "$work/result"
+tail -n 1 "$work/result"
 
-say "slipway outputs clusters/public"
-"$bin/slipway" outputs "$profile"
+say "slipway doctor clusters/public"
+"$bin/slipway" doctor "$profile"
 
 say "slipway destroy clusters/public"
 "$bin/slipway" destroy "$profile" --yes
@@ -109,4 +110,4 @@ say "slipway destroy clusters/public"
 say "Checking that nothing is left"
 "$bin/slipway" plan "$profile" --destroy --detailed-exitcode
 
-say "Done: one cluster built across a killed worker, and removed again."
+say "Done: one cluster built and bootstrapped across a killed worker, and removed again."

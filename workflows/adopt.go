@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"encoding/json"
+	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -44,12 +45,16 @@ func (s *session) markFollowers(ctx workflow.Context, work job) error {
 	case unreached != nil && explain(unreached).Type != api.NotFound:
 		s.warn(string(work.mode), "the objects inside the cluster were left as they are: "+summary(unreached), "Run it again when a worker can reach the API.")
 	}
+	if slices.Contains(followers, saga.PrivateDNS) {
+		followers = append(followers, saga.JumpAccess)
+	}
 	for _, work.saga = range followers {
+		outside := work.saga == saga.PrivateDNS || work.saga == saga.JumpAccess
 		switch {
-		case work.saga == saga.PrivateDNS && work.mode == saga.Release: // released with the rest
+		case outside && work.mode == saga.Release: // released with the rest
 		case e.access != "":
 			err = s.run(ctx, e.admit(work))
-		case work.saga == saga.PrivateDNS:
+		case outside:
 			err = s.run(ctx, work)
 		}
 		if err != nil {

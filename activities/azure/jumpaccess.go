@@ -66,6 +66,10 @@ func (d vaultSecrets) discard(ctx context.Context, run saga.Run, id resource.ID,
 	return d.Remove(ctx, run, driver.Observation[resource.VaultSecret]{State: state, Have: resource.VaultSecret{ID: id}})
 }
 
+func (d vaultSecrets) remark(ctx context.Context, run saga.Run, id resource.ID, mark *saga.Mark) error {
+	return d.SetMark(ctx, run, driver.Observation[resource.VaultSecret]{Have: resource.VaultSecret{ID: id}}, mark)
+}
+
 type jumpKeys struct{ vault vaultSecrets }
 
 func (d jumpKeys) Observe(ctx context.Context, run saga.Run, want resource.JumpKey) (driver.Observation[resource.JumpKey], error) {
@@ -83,6 +87,10 @@ func (d jumpKeys) Put(ctx context.Context, run saga.Run, change driver.Change[re
 
 func (d jumpKeys) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.JumpKey]) (*saga.Operation, error) {
 	return d.vault.discard(ctx, run, seen.Have.ID, seen.State)
+}
+
+func (d jumpKeys) SetMark(ctx context.Context, run saga.Run, seen driver.Observation[resource.JumpKey], mark *saga.Mark) error {
+	return d.vault.remark(ctx, run, seen.Have.ID, mark)
 }
 
 type jumpHostKeys struct {
@@ -131,6 +139,10 @@ func (d jumpHostKeys) meet(ctx context.Context, run saga.Run, want resource.Jump
 
 func (d jumpHostKeys) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.JumpHostKey]) (*saga.Operation, error) {
 	return d.vault.discard(ctx, run, seen.Have.ID, seen.State)
+}
+
+func (d jumpHostKeys) SetMark(ctx context.Context, run saga.Run, seen driver.Observation[resource.JumpHostKey], mark *saga.Mark) error {
+	return d.vault.remark(ctx, run, seen.Have.ID, mark)
 }
 
 type jumpLogins struct {

@@ -103,12 +103,3 @@ func (c *Cluster) installation(ctx context.Context, subscription *unstructured.U
 	}
 	return "", nil
 }
-
-// csvOf reads the ClusterServiceVersion that a field of a Subscription's status names, or returns nil.
-func (c *Cluster) csvOf(ctx context.Context, subscription *unstructured.Unstructured, field string) (*unstructured.Unstructured, error) {
-	ref := refOf(subscription)
-	if ref.Kind, ref.Name = "ClusterServiceVersion", textAt(subscription, "status", field); ref.Name == "" {
-		return nil, nil
-	}
-	return c.get(ctx, ref)
-}

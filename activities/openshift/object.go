@@ -1,7 +1,6 @@
 package openshift
 
 import (
-	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,7 +43,13 @@ func (d objects) Resolve(ctx context.Context, run saga.Run, want resource.Object
 
 func (d objects) Observe(ctx context.Context, run saga.Run, want resource.Object) (driver.Observation[resource.Object], error) {
 	seen := driver.Observation[resource.Object]{Have: want}
-	_, live, err := d.find(ctx, run, want.Ref)
+	cluster, live, err := d.find(ctx, run, want.Ref)
+	if live == nil && err == nil && want.Ref.Kind == subscriptionKind {
+		var csv *unstructured.Unstructured
+		if csv, err = cluster.orphanOf(ctx, want.Ref); csv != nil {
+			seen.State, seen.Mark = driver.Remnant, markOf(want.Ref, csv)
+		}
+	}
 	if live == nil {
 		return seen, err
 	}
@@ -87,47 +92,16 @@ func (d objects) Put(ctx context.Context, run saga.Run, change driver.Change[res
 
 func (d objects) Remove(ctx context.Context, run saga.Run, seen driver.Observation[resource.Object]) (*saga.Operation, error) {
 	cluster, live, err := d.find(ctx, run, seen.Have.Ref)
+	if err == nil && seen.State == driver.Remnant {
+		live, err = cluster.orphanOf(ctx, seen.Have.Ref)
+	}
 	if live == nil {
 		return nil, err
 	}
-	if seen.Have.Ref.Kind == "Subscription" {
-		return nil, cluster.uninstall(ctx, live, seen.Have.Operands)
+	if live.GetKind() == subscriptionKind {
+		return nil, cluster.unsubscribe(ctx, live, seen.Have.Operands)
 	}
 	return nil, cluster.remove(ctx, live)
-}
-
-// uninstall removes an operator, which deleting its Subscription alone would leave running.
-func (c *Cluster) uninstall(ctx context.Context, subscription *unstructured.Unstructured, operands []resource.ObjectRef) error {
-	for _, ref := range operands {
-		live, err := c.get(ctx, ref)
-		if err != nil {
-			return err
-		}
-		if live == nil || live.GetCreationTimestamp().Time.Before(subscription.GetCreationTimestamp().Time) {
-			continue // an older one is not this installation's
-		}
-		if err := c.remove(ctx, live); err != nil {
-			return err
-		}
-		if live, err = c.get(ctx, ref); live != nil || err != nil {
-			return cmp.Or[error](err, driver.Faultf(driver.Transient, "the operator is still removing %s", ref))
-		}
-	}
-	removeCSV := func() error {
-		csv, err := c.csvOf(ctx, subscription, "currentCSV")
-		if csv == nil {
-			return err
-		}
-		return c.remove(ctx, csv)
-	}
-	// Before, since only the Subscription names it; and after, since OLM may have put it back meanwhile.
-	if err := removeCSV(); err != nil {
-		return err
-	}
-	if err := c.remove(ctx, subscription); err != nil {
-		return err
-	}
-	return removeCSV()
 }
 
 func (d objects) SetMark(ctx context.Context, run saga.Run, seen driver.Observation[resource.Object], mark *saga.Mark) error {

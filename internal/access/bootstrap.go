@@ -5,17 +5,36 @@ import (
 
 	"github.com/slipway/slipway/internal/blueprint"
 	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
 	"github.com/slipway/slipway/internal/saga"
 )
 
 // SurveyBootstrap is the scope of saga.Bootstrap, for any kind. To release, it names all that bootstrap could have made.
 func SurveyBootstrap(request saga.Request, b blueprint.Bootstrap) planner.Survey {
-	if request.Mode != saga.Release {
+	switch request.Mode {
+	case saga.Converge:
 		return planner.Survey{Wanted: b.Resources()}
+	case saga.Adopt:
+		return planner.Survey{Wanted: Adoptable(b.Resources())}
 	}
 	b.GitOpsRepo = "any"
 	if b.Hosted != nil {
 		b.Hosted = &blueprint.Hosted{Stored: true}
 	}
 	return planner.Survey{Candidates: slices.DeleteFunc(b.Resources(), func(r saga.Resource) bool { return r.Info().Unowned })}
+}
+
+// Adoptable keeps the resources that bear a mark, less their secrets: marking them takes no right to the vault.
+func Adoptable(resources []saga.Resource) (adoptable []saga.Resource) {
+	for _, r := range resources {
+		switch r := r.(type) {
+		case resource.Patch, resource.Condition, resource.PodRetry:
+		case resource.Object:
+			r.Data, r.DataFrom = nil, nil
+			adoptable = append(adoptable, r)
+		default:
+			adoptable = append(adoptable, r)
+		}
+	}
+	return adoptable
 }

@@ -40,7 +40,7 @@ func (a Activities) examineInside(ctx context.Context, kind planner.Kind, reques
 	if err != nil {
 		return err
 	}
-	request.Run.Saga = saga.Bootstrap
+	request.Run.Saga, request.Mode = saga.Bootstrap, saga.Adopt // which names the objects, and reads no secret
 	survey, err := kind.Survey(ctx, request)
 	if err != nil {
 		return err
@@ -53,10 +53,11 @@ func (a Activities) examineInside(ctx context.Context, kind planner.Kind, reques
 		"Run `slipway external-auth`; a private cluster also needs `slipway private-dns`.")
 
 	for _, wanted := range survey.Wanted {
-		condition, ok := wanted.(resource.Condition)
-		if !ok || condition.Until != resource.Installed {
+		object, ok := wanted.(resource.Object)
+		if !ok || object.Ref.Kind != "Subscription" {
 			continue
 		}
+		condition := resource.Condition{Ref: object.Ref, Until: resource.Installed}
 		if lacks, err = cluster.Lacks(ctx, condition); err != nil {
 			return err
 		}

@@ -139,7 +139,7 @@ func TestExternalAuthAfterBootstrapMakesItsOwnApp(t *testing.T) {
 
 func TestASagaRenewsARevokedCredentialOnce(t *testing.T) {
 	w := newWorld(t)
-	in := api.Input{Spec: w.public()}
+	in := api.Input{Spec: w.public("ingress_visibility=Private")}
 	w.apply(in.Spec)
 	w.fault(sim.Fault{Method: http.MethodGet, Path: "/clusterserviceversions/", Status: http.StatusServiceUnavailable})
 	run := w.start(api.WorkflowBootstrap, in)
@@ -149,7 +149,9 @@ func TestASagaRenewsARevokedCredentialOnce(t *testing.T) {
 	w.success(run)
 	assert.Equal(t, 2, w.credentialRequests())
 
-	w.succeed(api.WorkflowConsoleSecret, in)
+	// With a public API the zone holds the routes alone, and the console becomes healthy through it.
+	w.succeed(api.WorkflowPrivateDNS, in)
+	w.succeed(api.WorkflowExternalAuth, in)
 	require.NotNil(t, w.inside("Secret", "entra-console-openshift-console"))
 	w.succeed(api.WorkflowExternalAuthDelete, in)
 	assert.Len(t, w.objects("graph/applications"), 1, "apply's app stays")
@@ -162,7 +164,7 @@ func TestASagaRenewsARevokedCredentialOnce(t *testing.T) {
 
 func TestReleaseAndAdoptReachInsideTheCluster(t *testing.T) {
 	w := newWorld(t)
-	in := api.Input{Spec: w.public(admin, repo, "ingress_visibility=Private")}
+	in := api.Input{Spec: w.private(admin, repo)}
 	w.up(in.Spec)
 	w.succeed(api.WorkflowRelease, in)
 	for _, object := range w.sim.Inventory() {
@@ -190,11 +192,6 @@ func TestTheJumpBoxIsPinnedAndServesAnyWorker(t *testing.T) {
 	assert.Empty(t, w.plan(in.Spec).Changes, "apply leaves the workers' rule and keys")
 	w.startWorker()
 	assert.ElementsMatch(t, []string{"private DNS", "console operator"}, slices.DeleteFunc(w.diagnose(in.Spec), func(s string) bool { return strings.HasPrefix(s, "operator ") }))
-
-	w.succeed(api.WorkflowPrivateDNS, in)
-	w.succeed(api.WorkflowExternalAuth, in)
-	w.succeed(api.WorkflowPrivateDNSDelete, in)
-	assert.Empty(t, slices.DeleteFunc(w.objects(resource.PrivateZoneType), func(zone sim.Object) bool { return strings.HasSuffix(zone.ID, "/hypershift.local") }))
 
 	// The pin now names another key than the one that the machine presents.
 	pin := "https://" + core.Doc(w.object(resource.VaultType).Body).Str("name") + ".vault.sim.test/secrets/slipway-jump-host-key?api-version=7.5"

@@ -91,11 +91,18 @@ func (k Kind) surveyExternalAuth(ctx context.Context, request saga.Request, scop
 		return survey, err
 	}
 	survey.Wanted = []saga.Resource{login.Secret()}
-	if !*in.Spec.EnableExternalAuth && request.Run.Saga == saga.ExternalAuth {
+	ownApp := !*in.Spec.EnableExternalAuth && request.Run.Saga == saga.ExternalAuth
+	if ownApp {
 		survey.Wanted, login.App.ClientID = append(in.Login(), survey.Wanted...), ""
-	} else if stored, err := in.stores(ctx, login.Password); err != nil {
+	}
+	if request.Mode == saga.Adopt {
+		return planner.Survey{Wanted: access.Adoptable(append(survey.Wanted, login.Bindings()...))}, nil
+	}
+	stored, err := in.stores(ctx, login.Password)
+	if err != nil {
 		return survey, err
-	} else if (!stored || in.App.ClientID == "") && request.Mode == saga.Converge {
+	}
+	if !ownApp && (!stored || in.App.ClientID == "") {
 		survey.Refuse("enable_external_auth", "the cluster has no Entra app with a password in its vault",
 			"Run `slipway apply` first or, if the key is false, `slipway external-auth`.")
 	}
@@ -104,7 +111,7 @@ func (k Kind) surveyExternalAuth(ctx context.Context, request saga.Request, scop
 	}
 
 	survey.Wanted = append(survey.Wanted, login.Bindings()...)
-	if len(login.Users)+len(login.Groups) == 0 && request.Mode == saga.Converge {
+	if len(login.Users)+len(login.Groups) == 0 {
 		survey.Warn("admin_user", "nobody is bound to cluster-admin, so whoever signs in can do nothing", "Set admin_user or admin_group_id in the profile.")
 	}
 	if in.cluster.IngressVisibility != "Disabled" {
@@ -128,22 +135,24 @@ func (k Kind) surveyBootstrap(ctx context.Context, request saga.Request) (survey
 	if err != nil {
 		return survey, err
 	}
+	clientID, err := azure.IdentityClientID(ctx, in.session, in.Identity(blueprint.ESOIdentity))
+	value := in.Spec.PullSecret
+	b.Hosted = &blueprint.Hosted{VaultURI: azure.VaultURL(in.session, in.Vault()), ESOClientID: clientID, PullSecret: in.PullSecret(), Stored: true, Value: value}
+	if err != nil || request.Mode == saga.Adopt {
+		return access.SurveyBootstrap(request, b), err
+	}
+
 	stored, errStored := in.stores(ctx, in.PullSecret())
-	clientID, errClientID := azure.IdentityClientID(ctx, in.session, in.Identity(blueprint.ESOIdentity))
 	inCluster, errInCluster := in.api.Has(ctx, blueprint.AdditionalPullSecret)
 	hasLogin, errHasLogin := in.api.Has(ctx, blueprint.ConsoleClientSecret)
 	login, errLogin := in.login(ctx)
-	if err := cmp.Or(errStored, errClientID, errInCluster, errHasLogin, errLogin); err != nil {
+	if err := cmp.Or(errStored, errInCluster, errHasLogin, errLogin); err != nil {
 		return survey, err
 	}
-	value := in.Spec.PullSecret
-	b.Hosted = &blueprint.Hosted{
-		VaultURI: azure.VaultURL(in.session, in.Vault()), ESOClientID: clientID, PullSecret: in.PullSecret(), Stored: stored || value != "", Value: value,
-	}
+	b.Hosted.Stored = stored || value != ""
 	survey = access.SurveyBootstrap(request, b)
 
 	switch {
-	case request.Mode == saga.Adopt:
 	case value != "":
 		// Or External Secrets would put the vault's older value back within the hour.
 		survey.Wanted = append(survey.Wanted, resource.VaultSecret{ID: in.PullSecret(), ContentType: "application/json", Value: value, Fingerprint: value.Fingerprint()})
@@ -152,7 +161,7 @@ func (k Kind) surveyBootstrap(ctx context.Context, request saga.Request) (survey
 	case !stored:
 		survey.Refuse("pull_secret_path", "bootstrap needs a pull secret, and neither the vault nor the cluster has one", getPullSecret)
 	}
-	if clientID == "" && request.Mode == saga.Converge {
+	if clientID == "" {
 		survey.Refuse(in.Identity(blueprint.ESOIdentity).Name(), "this identity, with which External Secrets reads the vault, is missing", "Run `slipway apply` first.")
 	}
 	if hasLogin && in.App.ClientID != "" {

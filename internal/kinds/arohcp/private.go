@@ -53,7 +53,7 @@ func (s *site) apiAddress(ctx context.Context) (string, error) {
 }
 
 func (k Kind) surveyPrivateDNS(ctx context.Context, request saga.Request, scope saga.Scope) (survey planner.Survey, err error) {
-	if scope.Remove || request.Mode == saga.Release {
+	if scope.Remove {
 		return planner.Survey{Sweep: dnsKinds, Searched: []string{"the private DNS zones of resource group " + request.Run.Target.Group}}, nil
 	}
 	s, err := k.built(ctx, request)
@@ -152,6 +152,10 @@ func (k Kind) surveyJumpAccess(ctx context.Context, request saga.Request) (surve
 	s, err := k.built(ctx, request)
 	if err != nil {
 		return survey, err
+	}
+	if request.Mode == saga.Adopt {
+		// Only a cluster that was released has any of these, and marking them takes only their IDs.
+		return planner.Survey{Wanted: s.JumpAccess(blueprint.JumpHost{}, k.SourcePrefixes)}, nil
 	}
 	host, err := s.jumpHost(ctx)
 	if len(k.SourcePrefixes) == 0 {
