@@ -104,26 +104,29 @@ func (d jumpHostKeys) Observe(ctx context.Context, run saga.Run, want resource.J
 		return driver.Observation[resource.JumpHostKey]{}, err
 	}
 	state, value, err := stored.Read(ctx)
-	want.Machine, want.HostKey = value.Tag(machineTag), value.Value
+	want.Machine, want.Version = value.Tag(machineTag), value.Version
 	return driver.Observation[resource.JumpHostKey]{State: state, Have: want, Mark: stored.Mark(value)}, err
 }
 
-func (d jumpHostKeys) Put(ctx context.Context, run saga.Run, change driver.Change[resource.JumpHostKey]) (_ *saga.Operation, err error) {
+func (d jumpHostKeys) Put(ctx context.Context, run saga.Run, change driver.Change[resource.JumpHostKey]) (*saga.Operation, error) {
 	want := change.Want
-	if !change.Restoring {
-		if want.HostKey, err = d.meet(ctx, run, want); err != nil {
-			return nil, err
-		}
+	s, err := d.vault.clouds.Session(ctx, run.Target)
+	if err != nil {
+		return nil, err
 	}
-	value := SecretValue{Value: want.HostKey, Tags: tags{machineTag: &want.Machine}}
+	value := SecretValue{Tags: tags{machineTag: &want.Machine}}
+	if change.Restoring {
+		value, err = SecretAt(s, want.ID).Version(ctx, want.Version)
+	} else {
+		value.Value, err = d.meet(ctx, s, want)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return nil, d.vault.store(ctx, run, want.ID, change.Seen.State, value, change.Mark)
 }
 
-func (d jumpHostKeys) meet(ctx context.Context, run saga.Run, want resource.JumpHostKey) (string, error) {
-	s, err := d.vault.clouds.Session(ctx, run.Target)
-	if err != nil {
-		return "", err
-	}
+func (d jumpHostKeys) meet(ctx context.Context, s *cloud.Session, want resource.JumpHostKey) (string, error) {
 	key, err := StoredValue(ctx, s, want.Key)
 	if err != nil {
 		return "", err

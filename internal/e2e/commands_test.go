@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -16,7 +17,7 @@ func TestTheCommandsOfAUsableCluster(t *testing.T) {
 	w := newWorld(t)
 	example, err := os.ReadFile("../../clusters/private/terraform.tfvars")
 	require.NoError(t, err)
-	dir := filepath.Dir(w.file("terraform.tfvars", string(example)))
+	dir := filepath.Dir(w.file("terraform.tfvars", string(example)+"pull_secret_path = "+strconv.Quote(w.file("pull.json", pullSecret))))
 	succeed := func(settings []string, args ...string) string {
 		t.Helper()
 		out, code := w.command(settings, append(args, dir, "--yes")...)
@@ -25,7 +26,7 @@ func TestTheCommandsOfAUsableCluster(t *testing.T) {
 	}
 
 	succeed(nil, "jump-key")
-	out := succeed([]string{"PULL_SECRET_PATH=" + w.file("pull.json", pullSecret), "GROUP_ID=" + groupID}, "up")
+	out := succeed([]string{"GROUP_ID=" + groupID}, "up")
 	assert.Regexp(t, `\nConsole: https://console-\S+\n$`, out)
 	assert.NotNil(t, w.inside("ClusterRoleBinding", "entra-cluster-admin-group"))
 	snippet, err := os.ReadFile(filepath.Join(dir, "operator-hosts.snippet"))

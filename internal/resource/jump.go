@@ -52,8 +52,8 @@ type JumpHostKey struct {
 	Key     ID     `json:"key,omitempty" diff:"-"`
 	// After must be in place first.
 	After []ID `json:"after,omitempty" diff:"-"`
-	// HostKey is known once it has been read.
-	HostKey string `json:"host_key,omitempty" diff:"-"`
+	// Version is where a before-image's value is to be found.
+	Version string `json:"version,omitempty" diff:"-"`
 }
 
 // Info implements saga.Resource.
