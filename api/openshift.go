@@ -120,6 +120,8 @@ const (
 type Check struct {
 	Health Health `json:"health"`
 	Finding
+	// Expires is set on the check of a credential.
+	Expires time.Time `json:"expires,omitzero"`
 }
 
 // Diagnosis is the result of WorkflowDoctor.

@@ -41,7 +41,7 @@ func Classify(err error) *driver.Fault {
 	}
 	switch {
 	case status == http.StatusTooManyRequests:
-		fault.Class = driver.Blind
+		fault.Class, fault.Message = driver.Blind, "throttled: "+fault.Message
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		fault.Class = driver.Unanswered
 	case status == http.StatusUnauthorized:

@@ -83,6 +83,9 @@ func (k Kind) examinePassword(ctx context.Context, request saga.Request, s *site
 	default:
 		d.Add(api.Healthy, subject, "it expires on "+password.Expires.Format(time.DateOnly), "")
 	}
+	if password.Expires != nil {
+		d.Checks[len(d.Checks)-1].Expires = *password.Expires
+	}
 	if request.Run.Access == "" {
 		return nil
 	}
