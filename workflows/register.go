@@ -20,7 +20,6 @@ func RegisterReading(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowPermissions, Permissions)
 	register(registry, api.WorkflowList, List)
 	register(registry, api.WorkflowNodePools, NodePools)
-	register(registry, api.WorkflowKubeadmin, Kubeadmin)
 	register(registry, api.WorkflowWorkerInfo, WorkerInfo)
 }
 
@@ -41,6 +40,7 @@ func RegisterWriting(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowRevokeCredentials, RevokeCredentials)
 	// These change no resource, but each takes an admin credential.
 	register(registry, api.WorkflowKubeconfig, Kubeconfig)
+	register(registry, api.WorkflowKubeadmin, Kubeadmin)
 	register(registry, api.WorkflowDoctor, Doctor)
 }
 
