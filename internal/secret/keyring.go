@@ -4,7 +4,6 @@ package secret
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 
 	"filippo.io/age"
@@ -40,7 +39,7 @@ func Generate() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fmt.Appendf(nil, "# public key: %s\n%s\n", key.Recipient(), key), nil
+	return appendKey(nil, key), nil
 }
 
 // CreateFile writes a new key file that only its owner can read. It fails with fs.ErrExist rather than overwrite one.

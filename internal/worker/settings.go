@@ -1,13 +1,21 @@
 package worker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/slipway/slipway/internal/saga"
 	"github.com/slipway/slipway/internal/secret"
+)
+
+// Settings that slipway-worker also takes as flags.
+const (
+	ReadOnlySetting = "SLIPWAY_READ_ONLY"
+	ListenSetting   = "SLIPWAY_LISTEN"
 )
 
 // settings are the worker's own, beside those of its clouds.
@@ -16,6 +24,7 @@ type settings struct {
 	budgets          saga.Budgets
 	passwordLifetime time.Duration
 	notice           string
+	readOnly         bool
 }
 
 func readSettings(getenv func(string) string) (settings, error) {
@@ -32,9 +41,12 @@ func readSettings(getenv func(string) string) (settings, error) {
 		*into = parsed
 		return nil
 	}
-	var errKeys error
+	var errKeys, errReadOnly error
+	if s.readOnly, errReadOnly = strconv.ParseBool(cmp.Or(getenv(ReadOnlySetting), "false")); errReadOnly != nil {
+		errReadOnly = fmt.Errorf("%s is %q: set it to true or false", ReadOnlySetting, getenv(ReadOnlySetting))
+	}
 	s.keys, errKeys = readKeys(getenv("SLIPWAY_KEY_FILE"))
-	return s, errors.Join(errKeys,
+	return s, errors.Join(errKeys, errReadOnly,
 		duration("SLIPWAY_STEP_TIMEOUT", &s.budgets.Step),
 		duration("SLIPWAY_PATIENCE", &s.budgets.Patience),
 		duration("SLIPWAY_SETTLE_TIME", &s.budgets.Settle),

@@ -33,7 +33,11 @@ func Options() sdkworker.Options {
 
 // Start begins to poll, with the settings that getenv gives. stop lets calls in flight finish.
 func Start(c client.Client, getenv func(string) string, logger *slog.Logger) (stop func(), err error) {
-	w := sdkworker.New(c, api.TaskQueue, Options())
+	return start(c, Options(), getenv, logger)
+}
+
+func start(c client.Client, options sdkworker.Options, getenv func(string) string, logger *slog.Logger) (stop func(), err error) {
+	w := sdkworker.New(c, api.TaskQueue, options)
 	if err := Register(w, getenv); err != nil {
 		return nil, err
 	}
@@ -52,6 +56,9 @@ func Register(registry sdkworker.Registry, getenv func(string) string) (err erro
 	if w.settings, err = readSettings(getenv); err != nil {
 		return err
 	}
+	if w.readOnly {
+		w.registry = readOnly{registry}
+	}
 	if w.http, err = cloud.NewHTTPClient(getenv); err != nil {
 		return err
 	}
@@ -64,12 +71,19 @@ func Register(registry sdkworker.Registry, getenv func(string) string) (err erro
 			return err
 		}
 	}
-	w.planner.Register(registry)
-	registry.RegisterActivityWithOptions(w.describe, activity.RegisterOptions{Name: saga.ActivityWorkerInfo})
-	registry.RegisterActivityWithOptions(lockHolder, activity.RegisterOptions{Name: saga.ActivityLockHolder})
+	w.planner.Register(w.registry)
+	w.registry.RegisterActivityWithOptions(w.describe, activity.RegisterOptions{Name: saga.ActivityWorkerInfo})
+	w.registry.RegisterActivityWithOptions(lockHolder, activity.RegisterOptions{Name: saga.ActivityLockHolder})
 	workflows.RegisterReading(registry)
-	workflows.RegisterWriting(registry)
-	return nil
+	if !w.readOnly {
+		workflows.RegisterWriting(registry)
+	}
+	workflows.RegisterRefusal(registry)
+	service, err := workflows.NexusService()
+	if err == nil {
+		registry.RegisterNexusService(service)
+	}
+	return err
 }
 
 // parts each add a service's drivers, or a kind of cluster.

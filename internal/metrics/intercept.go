@@ -1,0 +1,111 @@
+package metrics
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"go.temporal.io/sdk/interceptor"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/workflows"
+)
+
+// InterceptWorkflow implements interceptor.WorkerInterceptor.
+func (r *Recorder) InterceptWorkflow(_ workflow.Context, next interceptor.WorkflowInboundInterceptor) interceptor.WorkflowInboundInterceptor {
+	return &runEnd{WorkflowInboundInterceptorBase: interceptor.WorkflowInboundInterceptorBase{Next: next}, run: &run{recorder: r}}
+}
+
+// run listens to what a workflow tells its callers.
+type run struct {
+	interceptor.WorkflowOutboundInterceptorBase
+	recorder *Recorder
+	query    func() (api.Progress, error)
+	held     bool
+}
+
+func (r *run) SetQueryHandler(ctx workflow.Context, name string, handler any) error {
+	if query, ok := handler.(func() (api.Progress, error)); ok && name == api.QueryProgress {
+		r.query = query
+	}
+	return r.Next.SetQueryHandler(ctx, name, handler)
+}
+
+func (r *run) UpsertMemo(ctx workflow.Context, memo map[string]any) error {
+	if reason, ok := memo[api.MemoHold]; ok {
+		began := !r.held && reason != ""
+		r.held = reason != ""
+		if _, counts := r.progress(ctx); began && counts {
+			r.recorder.holds.WithLabelValues(label(ctx)).Inc()
+		}
+	}
+	return r.Next.UpsertMemo(ctx, memo)
+}
+
+// progress also says whether the present moment counts: not in a replay, and only once for work that two runs share.
+func (r *run) progress(ctx workflow.Context) (progress api.Progress, counts bool) {
+	if r.query != nil {
+		progress, _ = r.query() // it never fails
+	}
+	return progress, !workflow.IsReplaying(ctx) && progress.Delegate == nil && !workflows.IsTurn(workflow.GetInfo(ctx).WorkflowExecution.ID)
+}
+
+// label keeps callers from making up series.
+func label(ctx workflow.Context) string {
+	if w, ok := api.FindWorkflow(workflow.GetInfo(ctx).WorkflowType.Name); ok {
+		return w.Name
+	}
+	return "unknown"
+}
+
+type runEnd struct {
+	interceptor.WorkflowInboundInterceptorBase
+	run *run
+}
+
+func (e *runEnd) Init(next interceptor.WorkflowOutboundInterceptor) error {
+	e.run.Next = next
+	return e.Next.Init(e.run)
+}
+
+func (e *runEnd) ExecuteWorkflow(ctx workflow.Context, in *interceptor.ExecuteWorkflowInput) (any, error) {
+	result, err := e.Next.ExecuteWorkflow(ctx, in)
+	progress, counts := e.run.progress(ctx)
+	if !counts || workflow.IsContinueAsNewError(err) {
+		return result, err
+	}
+	took := workflow.Now(ctx).Sub(workflow.GetInfo(ctx).WorkflowStartTime)
+	outcome := e.run.recorder.ended(label(ctx), took, progress.Steps, err)
+	if err != nil {
+		workflow.GetLogger(ctx).Warn("run failed", "outcome", outcome, "seconds", took.Seconds(), "error", err.Error())
+	} else {
+		workflow.GetLogger(ctx).Info("run succeeded", "seconds", took.Seconds())
+	}
+	return result, err
+}
+
+// InterceptActivity implements interceptor.WorkerInterceptor.
+func (r *Recorder) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
+	return &attempt{ActivityInboundInterceptorBase: interceptor.ActivityInboundInterceptorBase{Next: next}, recorder: r}
+}
+
+type attempt struct {
+	interceptor.ActivityInboundInterceptorBase
+	recorder *Recorder
+}
+
+func (a *attempt) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
+	result, err := a.Next.ExecuteActivity(ctx, in)
+	if wait, ok := errors.AsType[*temporal.ApplicationError](err); ok && wait.Type() == saga.ErrorWaiting && strings.Contains(wait.Message(), "throttled: ") {
+		a.recorder.throttled.Inc()
+	}
+	if err == nil && len(in.Args) == 1 {
+		if request, ok := in.Args[0].(saga.Request); ok {
+			a.recorder.expiries.learn(request.Run.Target, result)
+		}
+	}
+	return result, err
+}
