@@ -1,0 +1,14 @@
+# Temporal's dynamic configuration.
+
+# A wait polls by retrying; by default a timer may fire a second late.
+history.timerProcessorMaxTimeShift:
+  - value: 50ms
+
+# With several partitions, a new worker's first polls can miss the one that has the task.
+matching.numTaskqueueReadPartitions:
+  - value: 1
+matching.numTaskqueueWritePartitions:
+  - value: 1
+
+frontend.enableServerVersionCheck:
+  - value: false
