@@ -142,8 +142,8 @@ func (w *world) awaitStatus(address, path string, want int) {
 	})
 }
 
-// serve replaces the worker by one that runs as slipway-worker does, and returns where it listens.
-func (w *world) serve() string {
+// serveWorker replaces the worker by one that runs as slipway-worker does, and returns where it listens.
+func (w *world) serveWorker() string {
 	w.stopWorker()
 	env, address := maps.Clone(w.env), w.freeAddress()
 	env[worker.ListenSetting] = address
@@ -163,7 +163,7 @@ func (w *world) serve() string {
 
 func TestMetricsCountEachThingOnce(t *testing.T) {
 	w := newWorld(t)
-	address := w.serve()
+	address := w.serveWorker()
 	metric := func(series string) string {
 		_, body := probe(address, "/metrics")
 		found := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(series) + `\S* (\S+)$`).FindStringSubmatch(body)
@@ -200,7 +200,7 @@ func TestMetricsCountEachThingOnce(t *testing.T) {
 
 func TestADrainingWorkerFinishesItsWrite(t *testing.T) {
 	w := newWorld(t)
-	address := w.serve()
+	address := w.serveWorker()
 	w.fault(sim.Fault{Method: http.MethodPut, Path: "/networkSecurityGroups/", Commit: true, DelayMS: 4000, Times: 1})
 	run := w.start(api.WorkflowApply, applying(w.public()))
 	w.eventually("the write", func() bool { return len(w.objects("Microsoft.Network/networkSecurityGroups")) > 0 })
