@@ -12,7 +12,7 @@ TOOLS    = PATH="$$PATH:$$PWD/.tools/bin"
 .PHONY: help build install demo setup test test-faults test-peers lint clean FORCE
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-27s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-27s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 	@printf '  make %-27s %s\n' 'cluster.<profile>.<target>' 'Run a slipway command on clusters/<profile> without a prompt; ARGS adds flags'
 
 build: $(BINARIES) ## Build the four binaries into bin/
@@ -53,8 +53,10 @@ lint: ## Run gofmt, go vet, golangci-lint and workflowcheck
 	$(TOOLS) golangci-lint run
 	$(TOOLS) workflowcheck ./workflows/... ./internal/saga/...
 
-clean: ## Remove bin/
-	rm -rf bin
+include make/dist.mk
+
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist
 
 # cluster.<profile>.<target>. The goal reaches the shell as a variable, so that it stays text.
 # Both parts may hold dots: the profile is the longest prefix that is a folder under clusters/.
