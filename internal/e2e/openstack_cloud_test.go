@@ -57,7 +57,9 @@ func (t tenant) send(method, url, body string) (status int, header http.Header, 
 	t.t.Helper()
 	request, err := http.NewRequestWithContext(t.ctx, method, url, strings.NewReader(body))
 	require.NoError(t.t, err)
-	request.Header.Set("X-Auth-Token", t.token)
+	if t.token != "" {
+		request.Header.Set("X-Auth-Token", t.token)
+	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("X-OpenStack-Nova-API-Version", "2.52")
 	client := t.sim.Client()

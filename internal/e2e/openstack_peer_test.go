@@ -75,10 +75,15 @@ func (w *world) useRealKeystone() {
 		w.mustRun(w.openStackTool(dir, "keystone-manage", append([]string{"--config-file", config}, args...)...))
 	}
 	server := w.openStackTool(dir, "keystone-wsgi-public", "--host", "127.0.0.1", "--port", fmt.Sprint(address.Port), "--", "--config-file", config)
+	var output logBuffer
+	server.Stderr = &output
 	require.NoError(w.t, server.Start())
 	w.t.Cleanup(func() {
 		_ = server.Process.Kill() // it may have ended with the context
 		_ = server.Wait()
+		if w.t.Failed() {
+			w.t.Logf("Keystone said:\n%s", output.bytes())
+		}
 	})
 	w.eventually("Keystone", func() bool {
 		response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Get(url)
@@ -88,6 +93,7 @@ func (w *world) useRealKeystone() {
 	w.env["OS_AUTH_URL"], w.env["OS_USERNAME"], w.env["OS_PASSWORD"], w.env["OS_PROJECT_NAME"] = url, "admin", password, "admin"
 	_, header, _ := tenant{world: w}.send(http.MethodPost, url+"/auth/tokens", `{"auth":`+passwordLogin("admin", password)+`}`)
 	admin := tenant{w, header.Get("X-Subject-Token")}
+	require.NotEmpty(w.t, admin.token)
 	for service, endpoint := range map[string]string{
 		"compute": novaURL, "network": strings.TrimSuffix(neutronURL, "/v2.0"), "image": strings.TrimSuffix(glanceURL, "/v2"),
 		"volumev3": "https://volume.openstack.sim.test/v3/%(project_id)s", "sharev2": "https://share.openstack.sim.test/v2/%(project_id)s",

@@ -116,8 +116,9 @@ func (r OpenStackSecurityGroup) Info() saga.Info {
 // OpenStackIngressRule is Slipway's rule in a security group. Others may add their own beside it.
 type OpenStackIngressRule struct {
 	CitC
-	Role   string `json:"role" diff:"-"`
-	Source string `json:"source,omitempty"`
+	Role string `json:"role" diff:"-"`
+	// Source cannot be edited, only replaced, so a change to it is not rolled back.
+	Source string `json:"source,omitempty" diff:"upgrade"`
 	// TCPPort is zero for all IPv4 traffic.
 	TCPPort int `json:"tcp_port,omitempty"`
 }
