@@ -44,6 +44,7 @@ const keystoneConfig = `[DEFAULT]
 log_file = %[1]s/keystone.log
 [database]
 connection = sqlite:///%[1]s/keystone.db
+sqlite_synchronous = false
 [identity]
 password_hash_rounds = 4
 [fernet_tokens]
@@ -65,6 +66,8 @@ func (w *world) useRealKeystone() {
 	require.NoError(w.t, listener.Close())
 	url := fmt.Sprintf("http://%s/v3", address)
 
+	// Keystone leaves cursors open, which lock out its own writes in SQLite's other journal modes.
+	w.mustRun(w.openStackTool(dir, "python3", "-c", `import sqlite3; sqlite3.connect("keystone.db").execute("pragma journal_mode=wal")`))
 	me, err := user.Current()
 	require.NoError(w.t, err)
 	for _, args := range [][]string{
