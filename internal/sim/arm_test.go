@@ -34,9 +34,12 @@ func TestOldOperationURLIsGone(t *testing.T) {
 
 func TestEmptyBucketThrottles(t *testing.T) {
 	c := empty(t, frozen)
-	for range 250 {
+	const left = "x-ms-ratelimit-remaining-subscription-reads"
+	require.Equal(t, "249", c.get(group).is(404).header.Get(left))
+	for range 248 {
 		c.get(sub).is(200)
 	}
+	require.Equal(t, "0", c.get(sub).is(200).header.Get(left))
 	require.NotEmpty(t, c.get(sub).is(429).header.Get("Retry-After"))
 	c.do("PUT", group, located(nil)).is(201)
 	c.as(sim.Principal{Grants: []sim.Grant{{Role: "Reader"}}}).get(sub).is(200)

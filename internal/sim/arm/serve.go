@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/slipway/slipway/internal/sim/core"
 	"github.com/slipway/slipway/internal/sim/entra"
@@ -75,9 +74,10 @@ func (s *Service) serve(r *http.Request) (core.Reply, error) {
 	if c.sub == nil {
 		return s.serveTenant(c)
 	}
-	if err := s.throttle(c); err != nil {
-		return core.Reply{}, err
-	}
+	return s.throttled(c, s.serveSubscription)
+}
+
+func (s *Service) serveSubscription(c *call) (core.Reply, error) {
 	if err := s.admitAtHub(c); err != nil {
 		return core.Reply{}, err
 	}
@@ -138,30 +138,6 @@ func (s *Service) admit(r *http.Request) (*call, error) {
 	}
 	c.body, err = core.ReadDoc(r, "InvalidRequestContent")
 	return c, err
-}
-
-func (s *Service) throttle(c *call) error {
-	take := func(kind string, size int, interval time.Duration) bool {
-		key := c.Subscription + c.caller.ObjectID + kind
-		if s.buckets[key] == nil {
-			s.buckets[key] = &core.Bucket{}
-		}
-		return s.world.Take(s.buckets[key], size, interval)
-	}
-	var ok bool
-	switch c.Method {
-	case http.MethodGet, http.MethodHead:
-		ok = take("reads", 250, time.Second/25)
-	case http.MethodDelete:
-		ok = take("deletes", 200, time.Second/10)
-	default:
-		ok = take("writes", 200, time.Second/10) &&
-			(!strings.EqualFold(c.Namespace, "Microsoft.Network") || take("network", 1000, 300*time.Millisecond))
-	}
-	if !ok {
-		return core.Errorf(http.StatusTooManyRequests, "SubscriptionRequestsThrottled", "Too many requests for subscription '%s'.", c.Subscription).Retry(5 * time.Second)
-	}
-	return nil
 }
 
 func (s *Service) serveResource(c *call) (core.Reply, error) {

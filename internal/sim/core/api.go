@@ -24,6 +24,7 @@ type Error struct {
 	Status     int           `json:"-"`
 	RetryAfter time.Duration `json:"-"` // in simulated time
 	Challenge  string        `json:"-"` // the WWW-Authenticate header
+	Header     http.Header   `json:"-"`
 }
 
 // Errorf builds a refusal.
@@ -113,6 +114,7 @@ func (w *World) AsyncAPI(fn func(*http.Request) (Reply, error)) http.Handler {
 }
 
 func (w *World) refuse(rw http.ResponseWriter, e *Error) {
+	maps.Copy(rw.Header(), e.Header)
 	rw.Header().Set("x-ms-error-code", e.Code)
 	if e.Challenge != "" {
 		rw.Header().Set("WWW-Authenticate", e.Challenge)

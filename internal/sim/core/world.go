@@ -174,6 +174,15 @@ func (w *World) Take(b *Bucket, size int, interval time.Duration) bool {
 	return true
 }
 
+// Left is how many whole tokens a bucket holds.
+func (w *World) Left(b *Bucket, size int, interval time.Duration) int {
+	owed, step := time.Until(b.fullAt), w.Scale(interval)
+	if owed <= 0 || step == 0 {
+		return size
+	}
+	return max(size-int((owed+step-1)/step), 0)
+}
+
 // Hex returns n random bytes in hexadecimal.
 func Hex(n int) string {
 	b := make([]byte, n)
