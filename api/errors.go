@@ -44,6 +44,8 @@ type Error struct {
 	Leftovers []Leftover `json:"leftovers,omitempty"`
 	// Holder is the run that has the lock, for ClusterBusy.
 	Holder *RunRef `json:"holder,omitempty"`
+	// Clusters is how each cluster of a fleet ended.
+	Clusters []FleetMember `json:"clusters,omitempty"`
 }
 
 func (e *Error) Error() string {

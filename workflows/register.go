@@ -14,6 +14,7 @@ import (
 // RegisterReading adds the workflows that write nothing.
 func RegisterReading(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowPlan, Plan)
+	register(registry, api.WorkflowGraph, Graph)
 	register(registry, api.WorkflowOutputs, Outputs)
 	register(registry, api.WorkflowPlatform, Platform)
 	register(registry, api.WorkflowVersions, Versions)
@@ -30,6 +31,7 @@ func RegisterWriting(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowAdopt, Adopt)
 	register(registry, api.WorkflowRelease, Release)
 	register(registry, api.WorkflowUp, Up)
+	register(registry, api.WorkflowFleet, Fleet)
 	register(registry, api.WorkflowBootstrap, Bootstrap)
 	register(registry, api.WorkflowExternalAuth, ExternalAuth)
 	register(registry, api.WorkflowConsoleSecret, ConsoleSecret)

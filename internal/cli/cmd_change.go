@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/slipway/slipway/api"
@@ -29,23 +31,27 @@ func (a *app) planCommand() *cobra.Command {
 		out                              string
 		destroy, adopt, release, exitTwo bool
 	)
+	chosen := func() workflow {
+		switch {
+		case destroy:
+			return destroyWorkflow
+		case adopt:
+			return adoptWorkflow
+		case release:
+			return releaseWorkflow
+		}
+		return applyWorkflow
+	}
 	cmd := takesProfile(&cobra.Command{
 		Use:   "plan PROFILE",
 		Short: "Show what apply would change, and write nothing",
 		Example: `  slipway plan clusters/public
   slipway plan clusters/public --detailed-exitcode   # 2 if the cloud has drifted
   slipway plan clusters/public --out plan.json       # for apply --plan, in a later job
-  slipway plan clusters/public --destroy`,
+  slipway plan clusters/public --destroy
+  slipway plan fleet/* --parallel 20`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			w := applyWorkflow
-			switch {
-			case destroy:
-				w = destroyWorkflow
-			case adopt:
-				w = adoptWorkflow
-			case release:
-				w = releaseWorkflow
-			}
+			w := chosen()
 			c, err := a.load(args[0], w.depth)
 			if err != nil {
 				return err
@@ -77,7 +83,9 @@ func (a *app) planCommand() *cobra.Command {
 	flags.BoolVar(&adopt, "adopt", false, "show what adopt would mark")
 	flags.BoolVar(&release, "release", false, "show what release would unmark")
 	cmd.MarkFlagsMutuallyExclusive("destroy", "adopt", "release")
-	return cmd
+	return takesProfiles(cmd, api.MaxFleet, func(ctx context.Context, paths []string, pace fleetFlags) error {
+		return a.planFleet(ctx, chosen(), paths, pace, exitTwo)
+	})
 }
 
 // writeCommand completes a command that runs a writing workflow on a profile.
@@ -114,7 +122,7 @@ The run lives in Temporal. Ctrl-C only detaches, and the same command attaches a
   slipway apply clusters/public --yes --detach --on-failure hold`,
 	})
 	flags.registerAllowDelete(cmd)
-	return cmd
+	return a.writesFleets(applyWorkflow, &flags, cmd)
 }
 
 func (a *app) destroyCommand() *cobra.Command {

@@ -30,6 +30,7 @@ var workflows = []workflow{
 	revokeWorkflow,
 	nodePoolsWorkflow,
 	doctorWorkflow,
+	graphWorkflow,
 	outputsWorkflow,
 	platformWorkflow,
 	versionsWorkflow,

@@ -31,10 +31,11 @@ cluster needs it, external-auth and bootstrap. It ends with the console's URL.
 The plan that it shows and asks about is apply's: the rest can be planned only
 once the cluster exists. Each part commits alone, so a failed bootstrap is
 rolled back, and the cluster stays. Run it again to go on.`,
-		Example: `  PULL_SECRET_PATH=~/pull-secret.txt slipway up clusters/public --var admin_user=ada@example.com`,
+		Example: `  PULL_SECRET_PATH=~/pull-secret.txt slipway up clusters/public --var admin_user=ada@example.com
+  slipway up fleet/* --parallel 20 --max-failures 2`,
 	})
 	flags.registerAllowDelete(cmd)
-	return cmd
+	return a.writesFleets(upWorkflow, &flags, cmd)
 }
 
 func (a *app) bootstrapCommand() *cobra.Command {

@@ -54,6 +54,9 @@ func (a *app) finish(ctx context.Context, f *following, detach bool) error {
 	if detach {
 		return a.printDetached(f)
 	}
+	if f.Workflow == api.WorkflowFleet {
+		return a.finishFleet(ctx, f, "", nil)
+	}
 	var result api.Result
 	if err := a.follow(ctx, f, &result); err != nil {
 		return err

@@ -69,14 +69,17 @@ func (a *app) showSummary(p *printer, plan api.Plan) {
 	showTarget(p, plan.Target)
 	p.blank()
 	a.warn(plan.Warnings)
-	summary := tally(plan.Changes, plan.Unchanged, func(action api.Action) string {
-		if action == api.ActionUnknown {
-			return string(action)
-		}
-		return "to " + string(action)
-	})
-	p.line("%s %s.", p.paint(bold, "Plan:"), summary)
+	p.line("%s %s.", p.paint(bold, "Plan:"), tally(plan.Changes, plan.Unchanged, plannedText))
 }
+
+func plannedText(action api.Action) string {
+	if action == api.ActionUnknown {
+		return string(action)
+	}
+	return "to " + string(action)
+}
+
+func doneText(action api.Action) string { return cmp.Or(actionLooks[action].done, string(action)) }
 
 func showChange(p *printer, change api.Change) {
 	look := actionLooks[change.Action]
@@ -133,9 +136,7 @@ func deletes(plan api.Plan) bool {
 }
 
 func showResult(p *printer, workflow string, result api.Result) {
-	summary := tally(result.Changes, result.Unchanged, func(action api.Action) string {
-		return cmp.Or(actionLooks[action].done, string(action))
-	})
+	summary := tally(result.Changes, result.Unchanged, doneText)
 	p.line("%s %s.", p.paint(green, workflow+" of "+oneLine(result.Target.Name)+" is complete:"), summary)
 	showSearched(p, result.Searched)
 	if len(result.Retained) > 0 {

@@ -29,17 +29,23 @@ func (v *liveView) update(progress api.Progress) { v.progress = progress }
 func (v *liveView) trouble(err error)            { v.troubled = err }
 
 func (v *liveView) tick(now time.Time) {
-	width, height := v.size()
-	// The cursor cannot climb above the window, so the frame must fit in it.
-	height = max(height-1, 1)
-	spin := string(spinner[now.UnixMilli()/frameTime.Milliseconds()%int64(len(spinner))])
-	lines := []string{v.p.paint(cyan, spin) + " " + headline(v.p, v.progress, now.Sub(v.started))}
+	_, height := v.size()
+	lines := []string{v.spin(now) + " " + headline(v.p, v.progress, now.Sub(v.started))}
 	if v.troubled != nil {
 		lines = append(lines, v.p.paint(yellow, "  ! "+troubleText(v.troubled)))
 	}
-	lines = append(lines, stepLines(v.p, v.progress.Steps, now, height-len(lines)-1)...)
-	lines = append(lines, v.p.paint(faint, "  Ctrl-C detaches; the run goes on."))
+	lines = append(lines, stepLines(v.p, v.progress.Steps, now, height-len(lines)-2)...)
+	v.draw(append(lines, v.p.paint(faint, "  Ctrl-C detaches; the run goes on.")))
+}
 
+func (v *liveView) spin(now time.Time) string {
+	return v.p.paint(cyan, string(spinner[now.UnixMilli()/frameTime.Milliseconds()%int64(len(spinner))]))
+}
+
+func (v *liveView) draw(lines []string) {
+	width, height := v.size()
+	// The cursor cannot climb above the window, so the frame must fit in it.
+	height = max(height-1, 1)
 	frame := v.rewind()
 	for _, line := range lines[:min(len(lines), height)] {
 		line = ansi.Truncate(line, width-1, "…")

@@ -1,0 +1,142 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+)
+
+const (
+	// WorkflowFleet runs Plan, Apply or Up on many clusters, each as a child. FleetInput -> Fleet.
+	// Unless every cluster succeeds it fails, and the Error has the Clusters.
+	WorkflowFleet = "Fleet"
+	// QueryFleet gives a Fleet as it stands.
+	QueryFleet = "fleet"
+
+	// DefaultParallel is how many of a fleet's clusters run at once, unless its input says.
+	DefaultParallel = 10
+	// MaxFleet and maxFleetBytes keep a fleet's input and result within Temporal's limit on a payload.
+	MaxFleet      = 1000
+	maxFleetBytes = 1900 << 10
+)
+
+// FleetInput is the input of WorkflowFleet.
+type FleetInput struct {
+	// Workflow is Plan, Apply or Up.
+	Workflow string `json:"workflow"`
+	// For is as in PlanInput.
+	For string `json:"for,omitempty"`
+	// Clusters start in this order. A plan uses only their specs.
+	Clusters []ApplyInput `json:"clusters"`
+	Parallel int          `json:"parallel,omitempty"`
+	// MaxFailures is how many clusters may fail. After one more, none starts; those that are running finish.
+	MaxFailures int `json:"max_failures,omitempty"`
+}
+
+// Statuses that only a fleet's clusters have.
+const (
+	RunPending RunStatus = "pending"
+	RunSkipped RunStatus = "skipped"
+)
+
+// Fleet is the result of WorkflowFleet.
+type Fleet struct {
+	Workflow string        `json:"workflow"`
+	Clusters []FleetMember `json:"clusters"`
+}
+
+// FleetMember is one cluster's line in a Fleet. Its Run has the whole result, or the whole error.
+type FleetMember struct {
+	Target  Target    `json:"target"`
+	Status  RunStatus `json:"status"`
+	Run     *RunRef   `json:"run,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+	// Reason is the start of the error's text.
+	Reason  string  `json:"reason,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+}
+
+// StartFleet starts a fleet, or attaches to the one that is making the same changes to the same clusters.
+func (c *Client) StartFleet(ctx context.Context, in FleetInput) (*Run, error) {
+	id, err := fleetID(in)
+	if err != nil {
+		return nil, err
+	}
+	run, err := c.execute(ctx, client.StartWorkflowOptions{
+		ID: id, TaskQueue: TaskQueue, Memo: map[string]any{MemoStartedBy: c.StartedBy},
+		StaticSummary:                            fmt.Sprintf("%s of %d clusters", in.Workflow, len(in.Clusters)),
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}, WorkflowFleet, in)
+	if is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
+		return c.AttachRun(ctx, RunRef{WorkflowID: id})
+	}
+	return run, err
+}
+
+// JoinFleet returns the running fleet to which StartFleet would attach, or nil.
+func (c *Client) JoinFleet(ctx context.Context, in FleetInput) (*Run, error) {
+	id, err := fleetID(in)
+	if err != nil {
+		return nil, err
+	}
+	state, err := c.describe(ctx, RunRef{WorkflowID: id})
+	if isNotFound(err) {
+		return nil, nil
+	}
+	if info := runInfo(state.GetWorkflowExecutionInfo()); err == nil && info.Open() {
+		return c.attached(info), nil
+	}
+	return nil, err
+}
+
+// fleetID leaves out what RequestDigest does, and the pace. It refuses a fleet that Temporal would.
+func fleetID(in FleetInput) (string, error) {
+	data, err := json.Marshal(in)
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxFleetBytes {
+		return "", &Error{Type: InvalidInput, Message: fmt.Sprintf("the fleet's specs are %d bytes, over the limit of %d: split it", len(data), maxFleetBytes)}
+	}
+	if in.Workflow == WorkflowPlan {
+		return "read/fleet/" + uniqueSuffix(), nil
+	}
+	digests := make([]string, len(in.Clusters))
+	for i, cluster := range in.Clusters {
+		if err := checkSize(cluster); err != nil {
+			return "", err
+		}
+		if digests[i], err = RequestDigest(in.Workflow, cluster); err != nil {
+			return "", err
+		}
+	}
+	digest, err := Digest(digests)
+	return "fleet/" + digest, err
+}
+
+// Fleet says where each cluster of a run of WorkflowFleet stands. A worker must answer.
+func (r *Run) Fleet(ctx context.Context) (fleet Fleet, err error) {
+	answer, err := request(ctx, func(ctx context.Context) (converter.EncodedValue, error) {
+		return r.client.temporal.QueryWorkflow(ctx, r.WorkflowID, r.RunID, QueryFleet)
+	})
+	if unanswered(err) || is[*serviceerror.FailedPrecondition](err) {
+		if _, err = r.Info(ctx); err == nil {
+			err = ErrNoWorker
+		}
+	}
+	if err == nil {
+		err = answer.Get(&fleet)
+	}
+	return fleet, err
+}
+
+// Member is a handle on the run of one of a fleet's clusters, which must have started.
+func (r *Run) Member(fleet Fleet, member FleetMember) *Run {
+	return r.client.attached(RunInfo{RunRef: *member.Run, Workflow: fleet.Workflow})
+}

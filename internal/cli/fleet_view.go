@@ -1,0 +1,231 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/slipway/slipway/api"
+)
+
+// looksPerPoll bounds how many clusters are asked for their steps at each poll, whatever the fleet's size.
+const looksPerPoll = 4
+
+// fleetSample is a fleet as it stands, and what its running clusters were last seen to do.
+type fleetSample struct {
+	api.Fleet
+	doing []string
+	err   error
+}
+
+// followFleet shows a fleet until it ends. A fleet that failed has a report as well as an error.
+func (a *app) followFleet(ctx context.Context, run *api.Run, workflow string) (fleetReport, error) {
+	view := &fleetView{liveView: liveView{p: a.log, size: a.console.Size, started: time.Now()}}
+	if info, err := run.Info(ctx); err == nil {
+		view.started = info.Started
+	}
+	view.lines = newLineView(a.log, view.started)
+	if link := a.server.link(run.RunRef); link != "" && workflow != api.WorkflowPlan {
+		a.log.line("%s", a.log.paint(faint, link))
+	}
+	fleet, ending := view.follow(ctx, run)
+	if failure, ok := api.AsError(ending); ok {
+		fleet = api.Fleet{Workflow: cmp.Or(workflow, view.latest.Workflow), Clusters: failure.Clusters}
+	}
+	report, err := collect(ctx, run, fleet)
+	return report, cmp.Or(ending, err)
+}
+
+// fleetView redraws one table on a terminal, and elsewhere prints a line per event.
+type fleetView struct {
+	liveView
+	lines   *lineView
+	latest  fleetSample
+	printed map[int]printedMember
+}
+
+type printedMember struct {
+	status api.RunStatus
+	at     time.Time
+}
+
+func (v *fleetView) follow(ctx context.Context, run *api.Run) (fleet api.Fleet, err error) {
+	watching, stop := context.WithCancel(ctx)
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer stop()
+	defer v.clear()
+
+	ended, samples := make(chan error, 1), make(chan fleetSample)
+	helpers.Go(func() { ended <- run.Get(watching, &fleet) })
+	helpers.Go(func() { pollFleet(watching, run, samples) })
+	frames := time.NewTicker(frameTime)
+	defer frames.Stop()
+	for {
+		select {
+		case now := <-frames.C:
+			if v.size != nil {
+				v.draw(v.frame(now))
+			}
+		case s := <-samples:
+			if v.troubled = s.err; s.err == nil {
+				v.latest = s
+			}
+			if v.size == nil {
+				v.printEvents(time.Now())
+			}
+		case err := <-ended:
+			return fleet, err
+		}
+	}
+}
+
+func pollFleet(ctx context.Context, run *api.Run, samples chan<- fleetSample) {
+	doing, next := map[int]api.Progress{}, 0
+	for delay := firstPoll; pause(ctx, delay); delay = min(delay*2, slowestPoll) {
+		fleet, err := run.Fleet(ctx)
+		count, looks := len(fleet.Clusters), 0
+		for range count {
+			if looks == looksPerPoll || fleet.Workflow == api.WorkflowPlan {
+				break
+			}
+			if member := fleet.Clusters[next]; member.Status == api.RunRunning && member.Run != nil {
+				looks++
+				if progress, err := run.Member(fleet, member).Progress(ctx); err == nil {
+					doing[next] = progress
+				}
+			}
+			next = (next + 1) % count
+		}
+		s := fleetSample{Fleet: fleet, doing: make([]string, count), err: err}
+		for i, member := range fleet.Clusters {
+			s.doing[i] = oneLine(member.Reason)
+			if progress, seen := doing[i]; seen && member.Status == api.RunRunning {
+				if s.doing[i] = doingText(progress); progress.Hold != nil {
+					s.Clusters[i].Status = api.RunHeld
+				}
+			}
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		select {
+		case samples <- s:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func doingText(progress api.Progress) string {
+	switch {
+	case progress.Hold != nil && len(progress.Hold.Findings) > 0:
+		return "for `slipway retry` or `slipway rollback`: " + oneLine(progress.Hold.Findings[0].String())
+	case progress.Phase != api.PhaseRunning:
+		return phaseText(progress.Phase)
+	}
+	return fmt.Sprintf("%d/%d  %s", len(inState(progress.Steps, api.StepDone)), len(progress.Steps), byKind(inState(progress.Steps, api.StepRunning)))
+}
+
+func (v *fleetView) printEvents(now time.Time) {
+	v.lines.trouble(v.troubled)
+	if v.printed == nil {
+		v.printed = map[int]printedMember{}
+	}
+	for i, member := range v.latest.Clusters {
+		last := v.printed[i]
+		if member.Status != api.RunPending && (member.Status != last.status || member.Status == api.RunRunning && now.Sub(last.at) > remindAfter) {
+			v.printed[i] = printedMember{member.Status, now}
+			v.lines.event(now, string(member.Status), strings.TrimSpace(oneLine(member.Target.Name)+"  "+v.latest.doing[i]))
+		}
+	}
+}
+
+// frame gives its room first to what needs a person, then to what runs.
+func (v *fleetView) frame(now time.Time) []string {
+	urgency := []api.RunStatus{api.RunHeld, api.RunFailed, api.RunTerminated, api.RunRunning, api.RunCancelled, api.RunPending, api.RunSucceeded, api.RunSkipped}
+	var (
+		counts []string
+		shown  []int
+	)
+	for _, status := range urgency {
+		before := len(shown)
+		for i, member := range v.latest.Clusters {
+			if member.Status == status {
+				shown = append(shown, i)
+			}
+		}
+		if count := len(shown) - before; count > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count, status))
+		}
+	}
+	_, height := v.size()
+	shown = shown[:min(len(shown), max(height-4, 0))]
+	slices.Sort(shown)
+
+	var rows [][]string
+	for _, i := range shown {
+		member := v.latest.Clusters[i]
+		rows = append(rows, []string{"", oneLine(member.Target.Name), memberStatus(v.p, member), memberTime(member, now), v.p.paint(faint, v.latest.doing[i])})
+	}
+	var table strings.Builder
+	(&printer{w: &table}).table(rows)
+	lines := []string{fmt.Sprintf("%s %s  %s  %s", v.spin(now), v.p.paint(bold, cmp.Or(v.latest.Workflow, api.WorkflowFleet)), strings.Join(counts, ", "), span(now.Sub(v.started)))}
+	if v.troubled != nil {
+		lines = append(lines, v.p.paint(yellow, "  ! "+troubleText(v.troubled)))
+	}
+	for line := range strings.Lines(table.String()) {
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
+	}
+	return append(lines, v.p.paint(faint, "  Ctrl-C detaches; the fleet goes on."))
+}
+
+func memberStatus(p *printer, member api.FleetMember) string {
+	if member.Status == api.RunPending || member.Status == api.RunSkipped {
+		return p.paint(faint, string(member.Status))
+	}
+	return statusText(p, api.RunInfo{Status: member.Status, Outcome: member.Outcome})
+}
+
+func memberTime(member api.FleetMember, now time.Time) string {
+	if member.Started.IsZero() {
+		return "-"
+	}
+	return span(cmp.Or(member.Ended, now).Sub(member.Started))
+}
+
+// showFleet prints the changes of each plan, a line for each cluster, and who acts.
+func (a *app) showFleet(p *printer, report fleetReport) {
+	rows := [][]string{{"CLUSTER", "SUBSCRIPTION", "STATUS", "TOOK", "CHANGES"}}
+	var logins []string
+	for _, member := range report.Clusters {
+		name, changes := oneLine(member.Target.Name), ""
+		var warnings []api.Finding
+		switch plan, result := member.Plan, member.Result; {
+		case plan != nil:
+			if len(plan.Changes) > 0 {
+				p.line("%s", p.paint(bold, name))
+				showChanges(p, withoutNewFields(plan.Changes))
+			}
+			changes, warnings = tally(plan.Changes, plan.Unchanged, plannedText), plan.Warnings
+		case result != nil:
+			changes, warnings = tally(result.Changes, result.Unchanged, doneText), result.Warnings
+		}
+		for _, warning := range warnings {
+			a.warn([]api.Finding{{Subject: name, Message: warning.String()}})
+		}
+		rows = append(rows, []string{name, oneLine(member.Target.Subscription), memberStatus(p, member.FleetMember), memberTime(member.FleetMember, time.Now()), changes})
+		if t := member.Target; t.Principal != "" {
+			logins = append(logins, oneLine(fmt.Sprintf("Tenant %s, principal %s", cmp.Or(t.Tenant, "-"), t.Principal)))
+		}
+	}
+	if len(report.Clusters) > 0 {
+		p.table(rows)
+	}
+	for _, login := range slices.Compact(slices.Sorted(slices.Values(logins))) {
+		p.line("%s", login)
+	}
+}
