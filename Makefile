@@ -9,7 +9,7 @@ BINARIES = bin/slipway bin/slipway-worker bin/slipway-local bin/slipway-sim
 TOOLS    = PATH="$$PATH:$$PWD/.tools/bin"
 
 .DEFAULT_GOAL := help
-.PHONY: help build install demo setup test test-faults test-peers lint clean FORCE
+.PHONY: help build install demo setup test test-faults test-peers bench lint clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-27s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,6 +42,9 @@ test-faults: ## Run the whole fault matrix
 
 test-peers: ## Run the tests that need real servers
 	$(GO) test -tags peers -timeout 30m -run Peer ./internal/e2e/...
+
+bench: build ## Measure speed and scale, beside OpenTofu; ARGS names measures, and ARGS=-help lists them
+	$(GO) run ./internal/bench $(ARGS)
 
 lint: ## Run gofmt, go vet, golangci-lint and workflowcheck
 	@$(TOOLS); for tool in golangci-lint workflowcheck; do \

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/slipway/slipway/api"
+)
+
+func measureFoundation(ctx context.Context, b *bench) error {
+	var (
+		ours           cycle
+		worker, server float64
+	)
+	err := b.withSlipway(ctx, "foundation", 0, func(r *rig) (err error) {
+		if ours, err = r.foundation(ctx, 1); err != nil {
+			return err
+		}
+		// A plan has nothing to change only once the whole cluster stands.
+		if _, err = r.slipway(ctx, "apply", b.public()); err != nil {
+			return err
+		}
+		ours.plan, err = median(func() (cost, error) { return r.slipway(ctx, "plan", b.public(), "--detailed-exitcode") })
+		worker, server = memory(r.worker.Process.Pid, "VmHWM"), memory(r.server.Process.Pid, "VmHWM")
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	theirs, err := b.tofuCycle(ctx, "foundation", 0, tofuFastest)
+	if err != nil {
+		return err
+	}
+	race("apply", ours.apply, theirs.apply, 10)
+	race("destroy", ours.destroy, theirs.destroy, 10)
+	race("plan", ours.plan, theirs.plan, 10)
+	share := (ours.plan.peak + worker) / theirs.plan.peak
+	verdict(share <= 0.5, "plan's memory: CLI %.0f MB + worker %.0f MB against %.0f MB: %.2fx (target: at most 0.5x); Temporal has %.0f MB",
+		ours.plan.peak, worker, theirs.plan.peak, share, server)
+	return nil
+}
+
+func measureDefaults(ctx context.Context, b *bench) error {
+	_, errDefaults := b.tofuCycle(ctx, "defaults", 0, tofuDefaults)
+	_, errTuned := b.tofuCycle(ctx, "defaults", 0, tofuTuned)
+	return errors.Join(errDefaults, errTuned)
+}
+
+func measureReal(ctx context.Context, b *bench) error {
+	var ours cycle
+	err := b.withSlipway(ctx, "real", 1, func(r *rig) (err error) {
+		ours, err = r.foundation(ctx, 15)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// The provider's own wait after an assignment covers 20 s of the lag.
+	theirs, err := b.tofuCycle(ctx, "real", 1, tofuTuned.with(fmt.Sprint("grant_wait=", grantLag.Seconds()-20)))
+	if err != nil {
+		return err
+	}
+	race("apply", ours.apply, theirs.apply, 1)
+	race("destroy", ours.destroy, theirs.destroy, 1)
+	return nil
+}
+
+func race(what string, ours, theirs cost, target float64) {
+	times := ratio(theirs.wall, ours.wall)
+	verdict(times >= target, "%s: %.2f s against %.2f s: %.1fx as fast (target: %.0fx)", what, ours.wall.Seconds(), theirs.wall.Seconds(), times, target)
+}
+
+// foundation times all that comes before the cluster. The simulator stalls the cluster so many times, while
+// the other steps end, and then refuses it; the run keeps its work. Apply is timed from the CLI's start to the end of the
+// last step that succeeded, and destroy as a whole command.
+func (r *rig) foundation(ctx context.Context, stalls int) (c cycle, err error) {
+	stall := fault{Method: http.MethodPut, Path: "/hcpOpenShiftClusters/", Times: stalls, Status: http.StatusConflict, Code: "Conflict", DelayMS: 1000}
+	refusal := fault{Method: stall.Method, Path: stall.Path, Times: 1, Status: http.StatusBadRequest}
+	if err := errors.Join(r.inject(ctx, stall), r.inject(ctx, refusal)); err != nil {
+		return c, err
+	}
+	started := time.Now()
+	_, refused := r.slipway(ctx, "apply", r.public(), "--on-failure", "keep")
+	run, err := r.lastRun(ctx)
+	if err != nil {
+		return c, errors.Join(refused, err)
+	}
+	made, reached := 0, false
+	for _, step := range run.Steps {
+		switch {
+		case step.State == api.StepDone:
+			made, c.apply.wall = made+1, max(c.apply.wall, step.Ended.Sub(started))
+		case kindOf(step) == "azure.HCPCluster":
+			reached = step.State == api.StepFailed
+		case step.State != api.StepPending:
+			return c, fmt.Errorf("the foundation is not whole: %s is %s", step.Step, step.State)
+		}
+	}
+	if !reached {
+		return c, errors.Join(errors.New("apply did not reach the cluster"), refused)
+	}
+	if c.destroy, err = r.slipway(ctx, "destroy", r.public()); err != nil {
+		return c, err
+	}
+	fmt.Printf("       Slipway, %d resources: apply %.2f s; destroy %.2f s\n", made, c.apply.wall.Seconds(), c.destroy.wall.Seconds())
+	return c, r.checkEmpty(ctx)
+}

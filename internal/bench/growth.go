@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// footprint is what one run asked of the cloud and of Temporal.
+type footprint struct {
+	record
+	requests int
+	wall     time.Duration
+}
+
+func (b *bench) footprint(ctx context.Context, name string, speed float64, args ...string) (f footprint, err error) {
+	err = b.withSlipway(ctx, name, speed, func(r *rig) error {
+		took, err := r.slipway(ctx, args...)
+		if err != nil {
+			return err
+		}
+		requests, err := r.requests(ctx)
+		if err != nil {
+			return err
+		}
+		f.requests, f.wall = len(requests), took.wall
+		f.record, err = r.lastRun(ctx)
+		return err
+	})
+	if err == nil {
+		fmt.Printf("       %s: %d steps in %.0f s, %d requests, %d events, %d kB\n", name, len(f.Steps), f.wall.Seconds(), f.requests, f.Events, f.Bytes/1000)
+	}
+	return f, err
+}
+
+func measurePools(ctx context.Context, b *bench) error {
+	apply := func(count int) (footprint, error) {
+		pools := make([]string, count)
+		for i := range pools {
+			pools[i] = fmt.Sprintf(`np-%d = { vm_size = "Standard_D4s_v6", replicas = 2 }`, i+1)
+		}
+		return b.footprint(ctx, fmt.Sprint("pools-", count), 0, "apply", b.public(), "--var", "node_pools={"+strings.Join(pools, ",")+"}")
+	}
+	few, err := apply(2)
+	if err != nil {
+		return err
+	}
+	many, err := apply(20)
+	if err != nil {
+		return err
+	}
+	resources := float64(len(many.Steps)) / float64(len(few.Steps))
+	requests, events := float64(many.requests)/float64(few.requests), float64(many.Events)/float64(few.Events)
+	verdict(requests <= resources, "requests grow %.2fx (target: no more than the resources, %.2fx)", requests, resources)
+	verdict(events <= resources, "events grow %.2fx (target: no more than the resources, %.2fx)", events, resources)
+	return nil
+}
+
+func measureHistory(ctx context.Context, b *bench) error {
+	// The same operations are asynchronous in both runs; only the length of the waits differs.
+	short, err := b.footprint(ctx, "history-60", 60, "up", b.public())
+	if err != nil {
+		return err
+	}
+	long, err := b.footprint(ctx, "history-1", 1, "up", b.public())
+	if err != nil {
+		return err
+	}
+	verdict(long.Events < 2000, "up: %d events in %.0f min (target: under 2000), against %d in %.0f s", long.Events, long.wall.Minutes(), short.Events, short.wall.Seconds())
+	return nil
+}
