@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/ecdsa"
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
@@ -51,7 +52,7 @@ func TestPeerUpAndKubectlOnARealAPIServer(t *testing.T) {
 	in := api.Input{Spec: s}
 	w.succeed(api.WorkflowExternalAuth, in)
 	before := real.contents()
-	failure := w.failure(w.start(api.WorkflowBootstrap, api.Input{Spec: w.public(admin, repo, "gitops_channel=unheard-of", "gitops_wait_seconds=6")}))
+	failure := w.failure(w.start(api.WorkflowBootstrap, api.Input{Spec: w.public(admin, repo, "gitops_channel=unheard-of", "gitops_wait_seconds=15")}))
 	assert.Equal(t, api.RolledBack, failure.Outcome, failure)
 	assert.ErrorContains(t, failure, "no operators found in channel unheard-of")
 	w.eventually("the merged pull secret to go", func() bool {
@@ -74,16 +75,19 @@ func TestPeerUpAndKubectlOnARealAPIServer(t *testing.T) {
 	w.checkForKeys()
 }
 
-func TestPeerUpThroughARealSSHServer(t *testing.T) {
+func TestPeerSagasThroughARealSSHServer(t *testing.T) {
 	w := newWorld(t)
 	s := w.private(admin)
 	w.apply(s)
 	real := w.replaceStandIns()
 
-	w.up(s)
+	// One by one, since apply would see that the VM's user is now the one whom sshd can sign in.
+	for _, workflow := range []string{api.WorkflowPrivateDNS, api.WorkflowBootstrap, api.WorkflowExternalAuth} {
+		w.succeed(workflow, api.Input{Spec: s})
+	}
 	assert.Len(t, real.List("ClusterServiceVersion", ""), 4)
 	assert.Contains(t, string(real.sshLog.bytes()), "Accepted publickey")
-	assert.Empty(t, w.up(s).Changes)
+	assert.Empty(t, w.succeed(api.WorkflowBootstrap, api.Input{Spec: s}).Changes)
 	assert.Empty(t, w.diagnose(s))
 	w.checkForKeys()
 }
@@ -101,7 +105,7 @@ func (w *world) replaceStandIns() *realCluster {
 	port := c.startAPIServer(facts.APIHost, facts.ClientCAPEM)
 	address := fmt.Sprintf("127.0.0.1:%d", port)
 	require.True(w.t, w.sim.Amend(facts.ID, core.Doc{"properties": core.Doc{"api": core.Doc{"url": fmt.Sprintf("https://%s:%d", facts.APIHost, port)}}}))
-	for _, record := range w.objects(resource.PrivateZoneType + "/A") {
+	for _, record := range w.objects(resource.PrivateZoneType + "/A") { // the service's own record of the API
 		w.sim.Amend(record.ID, core.Doc{"properties": core.Doc{"aRecords": []core.Doc{{"ipv4Address": "127.0.0.1"}}}})
 	}
 	var sshd, keys string
@@ -184,10 +188,11 @@ func (c *realCluster) startAPIServer(host string, clientCA []byte) (port int) {
 
 	pair, err := c.sim.ServerCertificate(host)
 	require.NoError(c.t, err)
-	der, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
+	der, err := x509.MarshalECPrivateKey(pair.PrivateKey.(*ecdsa.PrivateKey))
 	require.NoError(c.t, err)
-	key := c.file("server.key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})))
-	c.serve(&logBuffer{}, "kube-apiserver", "--etcd-servers", etcd, "--secure-port", strconv.Itoa(port),
+	key := c.file("server.key", string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})))
+	log := &logBuffer{}
+	c.serve(log, "kube-apiserver", "--etcd-servers", etcd, "--secure-port", strconv.Itoa(port),
 		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "172.30.0.0/16",
 		"--tls-cert-file", c.file("server.crt", string(core.CertificatePEM(pair.Leaf))), "--tls-private-key-file", key,
 		"--client-ca-file", c.file("clients.crt", string(clientCA)), "--token-auth-file", c.file("tokens", token+",operators,1,system:masters\n"),
@@ -199,7 +204,10 @@ func (c *realCluster) startAPIServer(host string, clientCA []byte) (port int) {
 		TLSClientConfig: rest.TLSClientConfig{CAFile: c.env["SSL_CERT_FILE"], ServerName: host},
 	})
 	require.NoError(c.t, err)
-	c.eventually("the API server", func() bool { return c.Get(kube.Ref{Kind: "Namespace", Name: "kube-system"}) != nil })
+	c.eventually("the API server", func() bool {
+		require.NotContains(c.t, string(log.bytes()), "command failed")
+		return c.Get(kube.Ref{Kind: "Namespace", Name: "kube-system"}) != nil
+	})
 	return port
 }
 
