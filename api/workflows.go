@@ -35,6 +35,7 @@ var workflows = []Workflow{
 	describe[Input, Versions](WorkflowVersions, Reads),
 	describe[Input, Permissions](WorkflowPermissions, Reads),
 	describe[Input, NodePools](WorkflowNodePools, Reads),
+	describe[Input, []StepProgress](WorkflowGraph, Reads),
 	describe[ListInput, Clusters](WorkflowList, Reads),
 	describe[WorkerInfoInput, WorkerInfo](WorkflowWorkerInfo, Reads),
 
@@ -44,6 +45,7 @@ var workflows = []Workflow{
 
 	describe[ApplyInput, Result](WorkflowUp, Writes),
 	describe[ApplyInput, Result](WorkflowApply, Writes),
+	describe[FleetInput, Fleet](WorkflowFleet, Writes),
 	describe[BootstrapInput, Result](WorkflowBootstrap, Writes),
 	describe[Input, Result](WorkflowExternalAuth, Writes),
 	describe[Input, Result](WorkflowConsoleSecret, Writes),

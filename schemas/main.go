@@ -109,8 +109,11 @@ func (g *generator) input(t reflect.Type) string { return g.add(t.Name(), g.infe
 // result leaves objects open, since a later version may add to them.
 func (g *generator) result(t reflect.Type) string {
 	schema, name := g.infer(t), t.Name()
-	if t == reflect.TypeFor[api.Outputs]() {
+	switch {
+	case t == reflect.TypeFor[api.Outputs]():
 		name = "Outputs"
+	case t.Kind() == reflect.Slice:
+		name = t.Elem().Name() + "List"
 	}
 	open(schema)
 	return g.add(name, schema)

@@ -109,6 +109,8 @@ func TestPeerTheTemporalCLIRunsEveryWorkflow(t *testing.T) {
 			input := map[string]any{"spec": w.public()}
 			maps.Copy(input, own[each.Name])
 			args = append(args, "--input", string(encode(t, input)))
+		} else if each.Name == api.WorkflowFleet {
+			args = append(args, "--input", string(encode(t, fleetOfOne(api.WorkflowApply, w.public()))))
 		}
 		output, err := w.process(settings, "temporal", args...).Output()
 		if each.Name == api.WorkflowKubeadmin {

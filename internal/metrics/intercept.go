@@ -50,7 +50,9 @@ func (r *run) progress(ctx workflow.Context) (progress api.Progress, counts bool
 	if r.query != nil {
 		progress, _ = r.query() // it never fails
 	}
-	return progress, !workflow.IsReplaying(ctx) && progress.Delegate == nil && !workflows.IsTurn(workflow.GetInfo(ctx).WorkflowExecution.ID)
+	info := workflow.GetInfo(ctx)
+	shared := progress.Delegate != nil || info.WorkflowType.Name == api.WorkflowFleet || workflows.IsTurn(info.WorkflowExecution.ID)
+	return progress, !shared && !workflow.IsReplaying(ctx)
 }
 
 // label keeps callers from making up series.
