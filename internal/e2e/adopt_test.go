@@ -19,36 +19,24 @@ import (
 // buildAsThePatternDoes makes clusters/public without Slipway: with no marks, a
 // random vault name, random assignment names, and an app that has no uniqueName.
 func (w *world) buildAsThePatternDoes() {
-	const tracked = `"location":"uksouth","tags":{"project":"aro-hcp-reference"}`
-	put := func(id, version, body string, args ...any) []byte {
-		return w.stranger(http.MethodPut, id+"?api-version="+version, fmt.Sprintf(body, args...))
-	}
-	at := func(armType, name string) string { return w.groupID() + "/providers/" + armType + "/" + name }
+	put, at := w.putByHand, w.idInGroup
 	scopes := map[string]string{
 		"vnet": at(resource.VirtualNetworkType, "my-cluster-vnet"), "nsg": at(resource.SecurityGroupType, "my-cluster-nsg"),
 		"vault": at(resource.VaultType, "cust-kv-r4nd0m5uff1x0"),
 	}
 	scopes["worker"], scopes["integration"] = scopes["vnet"]+"/subnets/my-cluster-worker", scopes["vnet"]+"/subnets/my-cluster-integration"
-	put(w.groupID(), "2021-04-01", `{%s}`, tracked)
-	put(scopes["nsg"], "2024-05-01", `{%s}`, tracked)
-	put(scopes["vnet"], "2024-05-01", `{%s,"properties":{"addressSpace":{"addressPrefixes":["10.0.0.0/16"]}}}`, tracked)
+	put(w.groupID(), "2021-04-01", `{%s}`, patternTracked)
+	put(scopes["nsg"], "2024-05-01", `{%s}`, patternTracked)
+	put(scopes["vnet"], "2024-05-01", `{%s,"properties":{"addressSpace":{"addressPrefixes":["10.0.0.0/16"]}}}`, patternTracked)
 	put(scopes["worker"], "2024-05-01", `{"properties":{"addressPrefixes":["10.0.0.0/24"],"privateEndpointNetworkPolicies":"Disabled","networkSecurityGroup":{"id":%q}}}`, scopes["nsg"])
 	put(scopes["integration"], "2024-05-01", `{"properties":{"addressPrefixes":["10.0.1.0/24"],"delegations":[{"name":"aro-hcp-delegation","properties":{"serviceName":%q}}]}}`, resource.HCPClusterType)
 	put(scopes["vault"], "2023-07-01", "%s", w.vaultBody())
 
 	principals := map[string]string{"deployer": w.sim.Owner().ObjectID}
-	assigned, controlPlane, dataPlane := map[string]struct{}{}, map[string]string{}, map[string]string{}
-	for _, name := range strings.Fields(`service eso cluster-api-azure control-plane cloud-controller-manager ingress disk-csi-driver
-		file-csi-driver image-registry cloud-network-config kms dp-disk-csi-driver dp-file-csi-driver dp-image-registry`) {
+	for _, name := range patternIdentities {
 		scopes[name] = at(resource.IdentityType, "my-cluster-"+name)
-		principals[name] = decode[assignmentBody](w.t, put(scopes[name], "2023-01-31", `{%s}`, tracked)).Properties.PrincipalID
-		if operator, ok := strings.CutPrefix(name, "dp-"); ok {
-			dataPlane[operator] = scopes[name]
-		} else if name != "eso" {
-			assigned[scopes[name]], controlPlane[name] = struct{}{}, scopes[name]
-		}
+		principals[name] = decode[assignmentBody](w.t, put(scopes[name], "2023-01-31", `{%s}`, patternTracked)).Properties.PrincipalID
 	}
-	delete(controlPlane, "service")
 	for _, grant := range patternGrants {
 		parts := strings.Fields(grant)
 		put(scopes[parts[2]]+"/providers/Microsoft.Authorization/roleAssignments/"+uuid.NewString(), "2022-04-01",
@@ -60,6 +48,53 @@ func (w *world) buildAsThePatternDoes() {
 	key := decode[struct{ Key struct{ KID string } }](w.t, w.stranger(http.MethodPost, vault+"/keys/"+blueprint.EtcdKeyName+"/create?api-version=7.5", `{"kty":"RSA","key_size":2048}`))
 	put(vault+"/secrets/redhat-pull-secret", "7.5", `{"value":%q,"contentType":"application/json"}`, pullSecret)
 
+	built := w.buildClusterByHand(path.Base(key.Key.KID))
+	const trust = `{"properties":{"issuer":%q,"subject":"system:serviceaccount:%s","audiences":["api://AzureADTokenExchange"]}}`
+	put(scopes["eso"]+"/federatedIdentityCredentials/eso-external-secrets", "2023-01-31", trust, built.issuer, "external-secrets-operator:external-secrets-sa")
+	put(scopes["cluster-api-azure"]+"/federatedIdentityCredentials/capi-bgp-cloud-connector", "2023-01-31", trust, built.issuer,
+		"openshift-bgp-cloud-connector:openshift-bgp-cloud-connector-controller-manager")
+
+	app := decode[struct{ ID, AppID string }](w.t, w.stranger(http.MethodPost, sim.Graph+"/v1.0/applications", fmt.Sprintf(`{
+		"displayName":"my-cluster-auth","signInAudience":"AzureADMyOrg","api":{"requestedAccessTokenVersion":2},"isFallbackPublicClient":true,
+		"groupMembershipClaims":"SecurityGroup","optionalClaims":{"idToken":[{"name":"groups"}],"accessToken":[{"name":"groups"}],"saml2Token":[{"name":"groups"}]},
+		"publicClient":{"redirectUris":["http://localhost"]},"web":{"redirectUris":["%s/auth/callback","http://localhost:8000/",
+		"https://openshift-gitops-server-openshift-gitops.%[2]s/auth/callback","https://rh-ai.%[2]s/oauth2/callback"]}}`,
+		built.console, built.apps)))
+	w.stranger(http.MethodPost, sim.Graph+"/v1.0/servicePrincipals", `{"appId":"`+app.AppID+`"}`)
+	password := decode[struct{ SecretText string }](w.t, w.stranger(http.MethodPost, sim.Graph+"/v1.0/applications/"+app.ID+"/addPassword", `{"passwordCredential":{"displayName":"console"}}`))
+	put(vault+"/secrets/"+blueprint.ConsoleSecretName, "7.5", `{"value":%q,"contentType":"text/plain"}`, password.SecretText)
+	w.trustAppByHand(app.AppID)
+}
+
+const patternTracked = `"location":"uksouth","tags":{"project":"aro-hcp-reference"}`
+
+var patternIdentities = strings.Fields(`service eso cluster-api-azure control-plane cloud-controller-manager ingress disk-csi-driver
+	file-csi-driver image-registry cloud-network-config kms dp-disk-csi-driver dp-file-csi-driver dp-image-registry`)
+
+func (w *world) putByHand(id, version, body string, args ...any) []byte {
+	return w.stranger(http.MethodPut, id+"?api-version="+version, fmt.Sprintf(body, args...))
+}
+
+func (w *world) idInGroup(armType, name string) string {
+	return w.groupID() + "/providers/" + armType + "/" + name
+}
+
+type clusterAddresses struct{ console, apps, issuer string }
+
+// buildClusterByHand puts the cluster and its pool on the pattern's foundation.
+func (w *world) buildClusterByHand(keyVersion string) clusterAddresses {
+	put, at := w.putByHand, w.idInGroup
+	assigned, controlPlane, dataPlane := map[string]struct{}{}, map[string]string{}, map[string]string{}
+	for _, name := range patternIdentities {
+		id := at(resource.IdentityType, "my-cluster-"+name)
+		if operator, ok := strings.CutPrefix(name, "dp-"); ok {
+			dataPlane[operator] = id
+		} else if name != "eso" {
+			assigned[id], controlPlane[name] = struct{}{}, id
+		}
+	}
+	delete(controlPlane, "service")
+	subnets := at(resource.VirtualNetworkType, "my-cluster-vnet") + "/subnets/"
 	cluster := at(resource.HCPClusterType, "my-cluster")
 	put(cluster, "2026-10-01", `{%s,"identity":{"type":"UserAssigned","userAssignedIdentities":%s},"properties":{
 		"version":{"id":"4.22","channelGroup":"stable"},"dns":{},"api":{"visibility":"Public"},"ingress":{"type":"Public"},"clusterImageRegistry":{"state":"Enabled"},
@@ -68,9 +103,9 @@ func (w *world) buildAsThePatternDoes() {
 			"kms":{"vaultName":"cust-kv-r4nd0m5uff1x0","visibility":"Public","activeKey":{"name":%q,"version":%q}}}}},
 		"platform":{"managedResourceGroup":"my-cluster-managed","outboundType":"LoadBalancer","subnetId":%q,"vnetIntegrationSubnetId":%q,"networkSecurityGroupId":%q,
 			"operatorsAuthentication":{"userAssignedIdentities":{"serviceManagedIdentity":%q,"controlPlaneOperators":%s,"dataPlaneOperators":%s}}}}}`,
-		tracked, encode(w.t, assigned), blueprint.EtcdKeyName, path.Base(key.Key.KID), scopes["worker"], scopes["integration"], scopes["nsg"],
-		scopes["service"], encode(w.t, controlPlane), encode(w.t, dataPlane))
-	put(cluster+"/nodePools/np-1", "2026-10-01", `{%s,"properties":{"version":{"id":"4.22.9","channelGroup":"stable"},"replicas":2,"platform":{"vmSize":"Standard_D4s_v6","availabilityZone":"1"}}}`, tracked)
+		patternTracked, encode(w.t, assigned), blueprint.EtcdKeyName, keyVersion, subnets+"my-cluster-worker", subnets+"my-cluster-integration", at(resource.SecurityGroupType, "my-cluster-nsg"),
+		at(resource.IdentityType, "my-cluster-service"), encode(w.t, controlPlane), encode(w.t, dataPlane))
+	put(cluster+"/nodePools/np-1", "2026-10-01", `{%s,"properties":{"version":{"id":"4.22.9","channelGroup":"stable"},"replicas":2,"platform":{"vmSize":"Standard_D4s_v6","availabilityZone":"1"}}}`, patternTracked)
 
 	built := bodyOf[struct {
 		Properties struct {
@@ -79,24 +114,14 @@ func (w *world) buildAsThePatternDoes() {
 			DNS      struct{ BaseDomain, BaseDomainPrefix string }
 		}
 	}](w.t, w.object(resource.HCPClusterType)).Properties
-	const trust = `{"properties":{"issuer":%q,"subject":"system:serviceaccount:%s","audiences":["api://AzureADTokenExchange"]}}`
-	put(scopes["eso"]+"/federatedIdentityCredentials/eso-external-secrets", "2023-01-31", trust, built.Platform.IssuerURL, "external-secrets-operator:external-secrets-sa")
-	put(scopes["cluster-api-azure"]+"/federatedIdentityCredentials/capi-bgp-cloud-connector", "2023-01-31", trust, built.Platform.IssuerURL,
-		"openshift-bgp-cloud-connector:openshift-bgp-cloud-connector-controller-manager")
+	return clusterAddresses{built.Console.URL, "apps.aro." + built.DNS.BaseDomainPrefix + "." + built.DNS.BaseDomain, built.Platform.IssuerURL}
+}
 
-	app := decode[struct{ ID, AppID string }](w.t, w.stranger(http.MethodPost, sim.Graph+"/v1.0/applications", fmt.Sprintf(`{
-		"displayName":"my-cluster-auth","signInAudience":"AzureADMyOrg","api":{"requestedAccessTokenVersion":2},"isFallbackPublicClient":true,
-		"groupMembershipClaims":"SecurityGroup","optionalClaims":{"idToken":[{"name":"groups"}],"accessToken":[{"name":"groups"}],"saml2Token":[{"name":"groups"}]},
-		"publicClient":{"redirectUris":["http://localhost"]},"web":{"redirectUris":["%s/auth/callback","http://localhost:8000/",
-		"https://openshift-gitops-server-openshift-gitops.%[2]s/auth/callback","https://rh-ai.%[2]s/oauth2/callback"]}}`,
-		built.Console.URL, "apps.aro."+built.DNS.BaseDomainPrefix+"."+built.DNS.BaseDomain)))
-	w.stranger(http.MethodPost, sim.Graph+"/v1.0/servicePrincipals", `{"appId":"`+app.AppID+`"}`)
-	password := decode[struct{ SecretText string }](w.t, w.stranger(http.MethodPost, sim.Graph+"/v1.0/applications/"+app.ID+"/addPassword", `{"passwordCredential":{"displayName":"console"}}`))
-	put(vault+"/secrets/"+blueprint.ConsoleSecretName, "7.5", `{"value":%q,"contentType":"text/plain"}`, password.SecretText)
+func (w *world) trustAppByHand(appID string) {
 	const authClient = `{"clientId":%[1]q,"extraScopes":["profile"],"component":{"authClientNamespace":"openshift-console",`
-	put(cluster+"/externalAuths/entra", "2026-10-01", `{"properties":{"issuer":{"url":"https://login.sim.test/%[2]s/v2.0","audiences":[%[1]q]},
+	w.putByHand(w.idInGroup(resource.HCPClusterType, "my-cluster")+"/externalAuths/entra", "2026-10-01", `{"properties":{"issuer":{"url":"https://login.sim.test/%[2]s/v2.0","audiences":[%[1]q]},
 		"claim":{"mappings":{"username":{"claim":"preferred_username","prefixPolicy":"NoPrefix"},"groups":{"claim":"groups"}}},
-		"clients":[`+authClient+`"name":"console"},"type":"Confidential"},`+authClient+`"name":"cli"},"type":"Public"}]}}`, app.AppID, w.env["ARM_TENANT_ID"])
+		"clients":[`+authClient+`"name":"console"},"type":"Confidential"},`+authClient+`"name":"cli"},"type":"Public"}]}}`, appID, w.env["ARM_TENANT_ID"])
 }
 
 func TestAdoptTakesOverWhatThePatternBuiltAndReleaseGivesItBack(t *testing.T) {

@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    azuread = { source = "registry.terraform.io/hashicorp/azuread" }
+  }
+}

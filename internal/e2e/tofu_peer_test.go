@@ -1,0 +1,91 @@
+//go:build peers
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/resource"
+)
+
+// findTofu returns OpenTofu, and the folder beside it in which conda-forge's packages put its providers.
+func findTofu(t *testing.T) (program, providers string) {
+	program, err := exec.LookPath("tofu")
+	if err == nil {
+		program, err = filepath.EvalSymlinks(program)
+	}
+	providers = filepath.Join(filepath.Dir(program), "..", "plugins")
+	if err == nil {
+		_, err = os.Stat(providers)
+	}
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip("install opentofu, terraform-provider-azurerm and terraform-provider-azuread from conda-forge: ", err)
+	}
+	require.NoError(t, err)
+	return program, providers
+}
+
+// The real providers are also the simulator's outside check: they must accept every reply that it gives them.
+func TestPeerAdoptTakesOverWhatOpenTofuBuilt(t *testing.T) {
+	program, providers := findTofu(t)
+	w, dir := newWorld(t), t.TempDir()
+	var cancel func()
+	w.ctx, cancel = context.WithTimeout(t.Context(), patience+10*time.Minute) // azurerm probes a new vault for two minutes
+	defer cancel()
+
+	env := []string{
+		"HOME=" + dir, "CHECKPOINT_DISABLE=1", "GO_AZURE_SDK_SKIP_POLLING_DELAY=true", "TF_CLI_ARGS=-no-color",
+		"TF_CLI_CONFIG_FILE=" + w.file("tofurc", fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", providers)),
+	}
+	for name, value := range w.sim.Env() {
+		env = append(env, name+"="+value)
+	}
+	tofu := func(args ...string) string {
+		t.Helper()
+		cmd := exec.CommandContext(w.ctx, program, args...)
+		cmd.Dir, cmd.Env = dir, env
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out[max(len(out)-4000, 0):])
+		return string(out)
+	}
+	add := func(configuration string) {
+		t.Helper()
+		require.NoError(t, os.CopyFS(dir, os.DirFS(configuration)))
+		tofu("init")
+		tofu("apply", "-auto-approve", "-input=false", "-parallelism=64")
+	}
+
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "pull-secret.json"), []byte(pullSecret), 0o600))
+	add("../bench/foundation")
+	// azurerm knows neither this delegation nor the cluster's types.
+	w.putByHand(w.idInGroup(resource.VirtualNetworkType, "my-cluster-vnet")+"/subnets/my-cluster-integration", "2024-05-01",
+		`{"properties":{"addressPrefixes":["10.0.1.0/24"],"privateEndpointNetworkPolicies":"Disabled","defaultOutboundAccess":true,
+		"privateLinkServiceNetworkPolicies":"Enabled","delegations":[{"name":"aro-hcp-delegation","properties":{"serviceName":%q}}]}}`, resource.HCPClusterType)
+	cluster := w.buildClusterByHand(tofu("output", "-raw", "key_version"))
+	env = append(env, "TF_VAR_console="+cluster.console, "TF_VAR_apps="+cluster.apps, "TF_VAR_issuer="+cluster.issuer)
+	add("testdata/tofu")
+	w.trustAppByHand(tofu("output", "-raw", "app"))
+
+	s := w.public()
+	marks := api.MarksInput{Input: api.Input{Spec: s}}
+	assert.ErrorContains(t, w.refusal(api.WorkflowApply, applying(s)), "slipway adopt")
+	w.succeed(api.WorkflowAdopt, marks)
+	assert.Empty(t, w.plan(s).Changes)
+
+	w.succeed(api.WorkflowRelease, marks)
+	tofu("plan", "-input=false", "-detailed-exitcode") // OpenTofu sees no trace of the visit
+
+	w.succeed(api.WorkflowAdopt, marks)
+	w.destroy(s)
+	assert.Empty(t, w.sim.Inventory())
+}
