@@ -17,6 +17,8 @@ type cost struct {
 	wall, cpu time.Duration
 	// peak is the most resident memory that was seen, in MB.
 	peak float64
+	// worker and server are the CPU time of Slipway's service meanwhile.
+	worker, server time.Duration
 }
 
 func (r *rig) time(ctx context.Context, path string, args ...string) (c cost, err error) {
@@ -85,6 +87,9 @@ func number(text string) float64 {
 func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
 
 func (c cost) String() string {
+	if c.server > 0 {
+		return fmt.Sprintf("%.2f s (CPU: CLI %.2f s, worker %.2f s, Temporal %.2f s)", c.wall.Seconds(), c.cpu.Seconds(), c.worker.Seconds(), c.server.Seconds())
+	}
 	return fmt.Sprintf("%.2f s (CPU %.2f s, %.0f MB)", c.wall.Seconds(), c.cpu.Seconds(), c.peak)
 }
 

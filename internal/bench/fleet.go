@@ -70,15 +70,14 @@ func (b *bench) buildFleet(ctx context.Context, count int) (c fleetCost, err err
 			return err
 		}
 		worker, server := r.worker.Process.Pid, r.server.Process.Pid
-		workerIdle, serverIdle := cpuTime(worker), cpuTime(server)
 		took, err := r.fleet(ctx, "apply", profiles)
 		if err != nil {
 			return err
 		}
-		c = fleetCost{(cpuTime(worker) - workerIdle) / time.Duration(count), memory(worker, "VmHWM")}
+		c = fleetCost{took.worker / time.Duration(count), memory(worker, "VmHWM")}
 		requests, err := r.requests(ctx)
 		fmt.Printf("       %d clusters in %.0f s: worker %.2f s of CPU each, %.0f MB; Temporal %.2f s each, %.0f MB; %d requests each, %d throttled in all\n",
-			count, took.wall.Seconds(), c.perCluster.Seconds(), c.peak, (cpuTime(server)-serverIdle).Seconds()/float64(count), memory(server, "VmHWM"),
+			count, took.wall.Seconds(), c.perCluster.Seconds(), c.peak, took.server.Seconds()/float64(count), memory(server, "VmHWM"),
 			len(requests)/count, throttled(requests))
 		return err
 	})

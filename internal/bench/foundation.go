@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/slipway/slipway/api"
 )
 
@@ -24,6 +26,7 @@ func measureFoundation(ctx context.Context, b *bench) error {
 			return err
 		}
 		ours.plan, err = median(func() (cost, error) { return r.slipway(ctx, "plan", b.public(), "--detailed-exitcode") })
+		fmt.Printf("       Slipway, the whole cluster: plan %s\n", ours.plan)
 		worker, server = memory(r.worker.Process.Pid, "VmHWM"), memory(r.server.Process.Pid, "VmHWM")
 		return err
 	})
@@ -44,9 +47,14 @@ func measureFoundation(ctx context.Context, b *bench) error {
 }
 
 func measureDefaults(ctx context.Context, b *bench) error {
-	_, errDefaults := b.tofuCycle(ctx, "defaults", 0, tofuDefaults)
-	_, errTuned := b.tofuCycle(ctx, "defaults", 0, tofuTuned)
-	return errors.Join(errDefaults, errTuned)
+	var group errgroup.Group // both are nearly all sleep, so they can share the machine
+	for _, s := range []tofuSettings{tofuDefaults, tofuTuned} {
+		group.Go(func() error {
+			_, err := b.tofuCycle(ctx, "defaults", 0, s)
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 func measureReal(ctx context.Context, b *bench) error {
@@ -82,8 +90,10 @@ func (r *rig) foundation(ctx context.Context, stalls int) (c cycle, err error) {
 	if err := errors.Join(r.inject(ctx, stall), r.inject(ctx, refusal)); err != nil {
 		return c, err
 	}
+	var refused error
 	started := time.Now()
-	_, refused := r.slipway(ctx, "apply", r.public(), "--on-failure", "keep")
+	c.apply, refused = r.slipway(ctx, "apply", r.public(), "--on-failure", "keep")
+	c.apply.wall = 0
 	run, err := r.lastRun(ctx)
 	if err != nil {
 		return c, errors.Join(refused, err)
@@ -105,6 +115,6 @@ func (r *rig) foundation(ctx context.Context, stalls int) (c cycle, err error) {
 	if c.destroy, err = r.slipway(ctx, "destroy", r.public()); err != nil {
 		return c, err
 	}
-	fmt.Printf("       Slipway, %d resources: apply %.2f s; destroy %.2f s\n", made, c.apply.wall.Seconds(), c.destroy.wall.Seconds())
+	fmt.Printf("       Slipway, %d resources: apply %s; destroy %s\n", made, c.apply, c.destroy)
 	return c, r.checkEmpty(ctx)
 }

@@ -30,7 +30,7 @@ var measures = []measure{
 	{"pools", "20 node pools against 2", false, measurePools},
 	{"pacing", "plans that empty one subscription's bucket, beside a plan in another", false, measurePacing},
 	{"fleet", "100 clusters at once on one worker, against 10", false, measureFleet},
-	{"defaults", "OpenTofu's foundation with an open vault, at its defaults and tuned (7 min)", true, measureDefaults},
+	{"defaults", "OpenTofu's foundation with an open vault, at its defaults and tuned (4 min)", true, measureDefaults},
 	{"real", "the foundation at real speed, beside OpenTofu (10 min)", true, measureReal},
 	{"kill", "SIGKILL in mid-create, then apply and destroy, beside OpenTofu (15 min)", true, measureKill},
 	{"history", "the history of up at real speed, against that at 60 times the speed (45 min)", true, measureHistory},

@@ -149,7 +149,10 @@ func (r *rig) close() {
 
 // slipway runs the CLI to its end.
 func (r *rig) slipway(ctx context.Context, args ...string) (cost, error) {
-	return r.time(ctx, filepath.Join(r.bin, "slipway"), append(args, "--yes")...)
+	worker, server := cpuTime(r.worker.Process.Pid), cpuTime(r.server.Process.Pid)
+	c, err := r.time(ctx, filepath.Join(r.bin, "slipway"), append(args, "--yes")...)
+	c.worker, c.server = cpuTime(r.worker.Process.Pid)-worker, cpuTime(r.server.Process.Pid)-server
+	return c, err
 }
 
 // public is the profile that every measure starts from.

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/slipway/slipway/api"
+)
+
+func TestLongestChainGoesByTheSimulatorsTimesAlone(t *testing.T) {
+	create := func(name string, needs ...string) api.StepProgress {
+		return api.StepProgress{Step: name, Action: api.ActionCreate, Needs: needs, Ended: time.Now()}
+	}
+	found := longestChain([]api.StepProgress{
+		create("azure.NodePool/p", "azure.HCPCluster/c"),
+		create("azure.HCPCluster/c", "azure.VirtualNetwork/n", "azure.VaultKey/k"),
+		create("azure.VaultSecret/s", "azure.Vault/v"),
+		create("azure.VaultKey/k", "azure.Vault/v"),
+		create("azure.Vault/v"), create("azure.VirtualNetwork/n"),
+	})
+	assert.Equal(t, chain{2120 * time.Second, []string{"azure.Vault 20 s", "azure.HCPCluster 1500 s", "azure.NodePool 600 s"}}, found)
+	assert.Equal(t, retryAfter, leastTime(create("azure.Subnet/s")), "4 s of work are seen at the first poll")
+}
