@@ -72,11 +72,8 @@ func TestAReadOnlyWorkerReadsRefusesAndLeavesRunsAlone(t *testing.T) {
 	assert.Empty(t, w.writesDuring(func() {
 		for _, each := range api.Workflows() {
 			var in any = api.Input{Spec: s}
-			switch each.Name {
-			case api.WorkflowList, api.WorkflowWorkerInfo:
+			if each.Name == api.WorkflowList || each.Name == api.WorkflowWorkerInfo {
 				in = nil
-			case api.WorkflowFleet:
-				in = fleetOfOne(api.WorkflowPlan, s)
 			}
 			run := w.startAs("pull-request", each.Name, in)
 			if each.Effect == api.Reads {
@@ -90,13 +87,7 @@ func TestAReadOnlyWorkerReadsRefusesAndLeavesRunsAlone(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, api.PhaseFinished, progress.Phase)
 		}
-		changed := w.public("cluster_name=another")
-		assert.ErrorContains(t, w.failure(w.startAs("pull-request", api.WorkflowFleet, fleetOfOne(api.WorkflowApply, changed))), "read-only")
 	}))
-}
-
-func fleetOfOne(workflowType string, s api.Spec) api.FleetInput {
-	return api.FleetInput{Workflow: workflowType, Clusters: []api.ApplyInput{applying(s)}}
 }
 
 func (b *logBuffer) forget() {

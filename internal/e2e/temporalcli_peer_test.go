@@ -110,7 +110,8 @@ func TestPeerTheTemporalCLIRunsEveryWorkflow(t *testing.T) {
 			maps.Copy(input, own[each.Name])
 			args = append(args, "--input", string(encode(t, input)))
 		} else if each.Name == api.WorkflowFleet {
-			args = append(args, "--input", string(encode(t, fleetOfOne(api.WorkflowApply, w.public()))))
+			fleet := api.FleetInput{Workflow: api.WorkflowApply, Clusters: []api.ApplyInput{applying(w.public())}}
+			args = append(args, "--input", string(encode(t, fleet)))
 		}
 		output, err := w.process(settings, "temporal", args...).Output()
 		if each.Name == api.WorkflowKubeadmin {
