@@ -59,6 +59,9 @@ func (c *Client) StartOn(ctx context.Context, target Target, workflow string, in
 		// Otherwise the SDK hands back whatever holds the lock, as if we had started it.
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}
+	if workflow == WorkflowRotateCredentials {
+		return c.startRotation(ctx, options, target, digest, in)
+	}
 	for {
 		run, err := c.execute(ctx, options, workflow, in)
 		if !is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {

@@ -59,6 +59,9 @@ type Common struct {
 	// DeclaredKind is the kind as the user wrote it; Body.Kind is the one in force.
 	DeclaredKind       Kind  `json:"kind,omitempty"`
 	DeletionProtection *bool `json:"deletion_protection,omitempty"`
+	// Rotation and DriftCheck each make apply keep a Temporal Schedule.
+	Rotation   *Rotation `json:"rotation,omitempty"`
+	DriftCheck *Cadence  `json:"drift_check,omitempty"`
 }
 
 // Shared implements Body.

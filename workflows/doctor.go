@@ -20,7 +20,14 @@ func diagnose(ctx workflow.Context, raw json.RawMessage) (api.Diagnosis, error) 
 		return api.Diagnosis{}, err
 	}
 	s := &session{input: in, progress: api.Progress{Target: target}}
+	upkeep, err := call[api.Diagnosis](ctx, saga.ActivityUpkeep, saga.Request{Run: saga.Run{Target: target}, Spec: in.Spec, Preview: true})
+	if err != nil {
+		return upkeep, err
+	}
 	e, errEntry := s.visit(ctx)
+	if errEntry != nil && explain(errEntry).Type == api.InvalidInput && len(upkeep.Checks) > 0 {
+		return upkeep, nil // the kind has no API to look into
+	}
 	if errEntry != nil && explain(errEntry).Type != api.CloudError && explain(errEntry).Type != api.Refused {
 		return api.Diagnosis{}, errEntry
 	}
@@ -28,5 +35,6 @@ func diagnose(ctx workflow.Context, raw json.RawMessage) (api.Diagnosis, error) 
 	if errEntry != nil {
 		diagnosis.Add(api.Unhealthy, "API", summary(errEntry), "Nothing inside the cluster was checked: mend this first.")
 	}
+	diagnosis.Checks = append(diagnosis.Checks, upkeep.Checks...)
 	return diagnosis, err
 }

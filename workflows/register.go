@@ -21,6 +21,7 @@ func RegisterReading(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowPermissions, Permissions)
 	register(registry, api.WorkflowList, List)
 	register(registry, api.WorkflowNodePools, NodePools)
+	register(registry, api.WorkflowCredentialAges, CredentialAges)
 	register(registry, api.WorkflowWorkerInfo, WorkerInfo)
 }
 
@@ -40,6 +41,7 @@ func RegisterWriting(registry worker.WorkflowRegistry) {
 	register(registry, api.WorkflowPrivateDNSDelete, PrivateDNSDelete)
 	register(registry, api.WorkflowNodePool, NodePool)
 	register(registry, api.WorkflowRevokeCredentials, RevokeCredentials)
+	register(registry, api.WorkflowRotateCredentials, RotateCredentials)
 	// These change no resource, but each takes an admin credential.
 	register(registry, api.WorkflowKubeconfig, Kubeconfig)
 	register(registry, api.WorkflowKubeadmin, Kubeadmin)

@@ -24,6 +24,8 @@ type ClientSecrets interface {
 	List(context.Context, saga.Run, resource.AppRef) ([]ClientSecret, error)
 	// Issue makes another one, labelled with the run. The value must not leave the activity.
 	Issue(context.Context, saga.Run, resource.AppRef) (made ClientSecret, value string, err error)
+	// Prove returns once a new one signs in every time, or with a Transient fault if it does not within an attempt.
+	Prove(ctx context.Context, run saga.Run, made ClientSecret, value string) error
 	Revoke(context.Context, saga.Run, resource.AppRef, []ClientSecret) error
 }
 
@@ -73,8 +75,11 @@ func heldSecret(cluster aroModel) (keyID, runID string) {
 	return keyID, runID
 }
 
-// straysOf leaves out the secret that the cluster holds.
+// straysOf leaves out the secret that the cluster holds, and during a rotation's overlap all.
 func straysOf(cluster aroModel, secrets []ClientSecret) []ClientSecret {
+	if time.Now().Before(overlapEnd(cluster)) {
+		return nil
+	}
 	held, _ := heldSecret(cluster)
 	return slices.DeleteFunc(slices.Clone(secrets), func(s ClientSecret) bool { return s.KeyID == held })
 }

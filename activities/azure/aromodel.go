@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"strings"
+	"time"
 
 	aro "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/redhatopenshift/armredhatopenshift"
 
@@ -104,6 +105,8 @@ type AROFacts struct {
 	// ClientID and SecretID, the key ID of its password, say how the cluster signs in. The latter is empty if Slipway did not make it.
 	ClientID, SecretID                   string
 	APIURL, APIIP, ConsoleURL, IngressIP string
+	// OverlapEnds is when the passwords that it has let go of may be revoked.
+	OverlapEnds time.Time
 }
 
 // ReadAROCluster reads a classic cluster.
@@ -118,6 +121,7 @@ func ReadAROCluster(ctx context.Context, s *cloud.Session, id resource.ID) (AROF
 		AROCluster: v.have, State: v.state, NeverBuilt: neverBuilt(*live), ClientID: val(val(p.ServicePrincipalProfile).ClientID), SecretID: secretID,
 		APIURL: strings.TrimRight(val(val(p.ApiserverProfile).URL), "/"), APIIP: val(val(p.ApiserverProfile).IP),
 		ConsoleURL: strings.TrimRight(val(val(p.ConsoleProfile).URL), "/"), IngressIP: val(firstOf(p.IngressProfiles).IP),
+		OverlapEnds: overlapEnd(*live),
 	}, nil
 }
 

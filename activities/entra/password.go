@@ -128,20 +128,25 @@ func (d passwords) Put(ctx context.Context, run saga.Run, change driver.Change[r
 	if err := p.revoke(ctx, p.strays, nil); err != nil || p.valid(run, want.Label) {
 		return nil, err
 	}
+	return nil, p.add(ctx, labelFor(run, want.Label), d.lifetime, change.Mark)
+}
+
+// add makes a password and stores it, which is one step because Entra shows the value only once.
+func (p pair) add(ctx context.Context, label string, lifetime time.Duration, mark saga.Mark) error {
 	if p.state == driver.Remnant {
 		if err := p.stored.Vacate(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	password, err := p.addPassword(ctx, p.app, labelFor(run, want.Label), d.lifetime)
+	password, err := p.addPassword(ctx, p.app, label, lifetime)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// If this write fails the value is lost, and the next attempt removes the stray.
-	return nil, p.stored.Write(ctx, azure.SecretValue{
+	return p.stored.Write(ctx, azure.SecretValue{
 		Value: val(password.GetSecretText()), ContentType: "text/plain", Expires: password.GetEndDateTime(),
-		Tags: map[string]*string{keyIDTag: new(password.GetKeyId().String()), labelTag: new(labelFor(run, want.Label))},
-	}, change.Mark)
+		Tags: map[string]*string{keyIDTag: new(password.GetKeyId().String()), labelTag: &label},
+	}, mark)
 }
 
 // restore makes the earlier version's value current again, and takes this run's passwords away.

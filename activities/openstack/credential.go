@@ -73,7 +73,7 @@ func current(ctx context.Context, p project, c resource.CitC) (generation, error
 }
 
 // issue makes a generation. Its name comes from the mark, and Keystone's names are unique, so one run cannot make two.
-func issue(ctx context.Context, p project, want resource.OpenStackCredential, mark saga.Mark) error {
+func issue(ctx context.Context, p project, want resource.OpenStackCredential, mark saga.Mark, note string) error {
 	random := make([]byte, secretBytes)
 	_, _ = rand.Read(random) // documented never to fail
 	secret := hex.EncodeToString(random)
@@ -84,7 +84,7 @@ func issue(ctx context.Context, p project, want resource.OpenStackCredential, ma
 	info, now, suffix := want.Info(), time.Now().UTC(), sha256.Sum256([]byte(mark.Value()))
 	request := appcreds.CreateOpts{
 		Name:        fmt.Sprintf("%s-%x", info.Name, suffix[:4]),
-		Description: fmt.Sprintf(generationFormat, mark.Text(info.Address), now.Format(time.RFC3339Nano), want.ExpiresInDays, sealed),
+		Description: fmt.Sprintf(generationFormat, mark.Text(info.Address), now.Format(time.RFC3339Nano), want.ExpiresInDays, sealed) + note,
 		Secret:      secret,
 		Roles:       mapped(want.Roles, func(name string) appcreds.Role { return appcreds.Role{Name: name} }),
 		AccessRules: mapped(want.AccessRules, func(r api.AccessRule) appcreds.AccessRule {
@@ -130,7 +130,7 @@ func (d credentials) Put(ctx context.Context, run saga.Run, change driver.Change
 	if err != nil {
 		return nil, err
 	}
-	return nil, issue(ctx, p, change.Want, change.Mark)
+	return nil, issue(ctx, p, change.Want, change.Mark, "")
 }
 
 // Remove revokes every generation for a destroy, and otherwise only this run's.

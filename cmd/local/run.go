@@ -128,6 +128,7 @@ func (in *instance) startServer() error {
 	}
 	in.stops = append(in.stops, server.Stop)
 	in.env["TEMPORAL_ADDRESS"], in.env["TEMPORAL_NAMESPACE"] = server.Address(), local.Namespace
+	in.env["SLIPWAY_LOCAL"] = "true" // apply warns that schedules stop with this process
 	return nil
 }
 

@@ -112,6 +112,7 @@ server through the TEMPORAL_* settings, or else through a running slipway-local.
 	group("Make it usable", a.upCommand(), a.kubeconfigCommand(), a.kubeadminCommand(), a.revokeCommand(), a.externalAuthCommand(), a.consoleSecretCommand(),
 		a.externalAuthDeleteCommand(), a.bootstrapCommand(), a.nodePoolCommand(), a.doctorCommand())
 	group("Reach a private cluster", a.privateDNSCommand(), a.privateDNSDeleteCommand(), a.jumpCommand(), a.sshuttleCommand())
+	group("Keep it healthy", a.rotateCommand(), a.scheduleCommand())
 	group("Follow a run", a.watchCommand(), a.statusCommand(), a.cancelCommand(), a.retryCommand(), a.rollbackCommand(), a.historyCommand(), a.timelineCommand())
 	group("Look up", a.listCommand(), a.outputsCommand(), a.platformCommand(), a.versionsCommand(), a.permissionsCommand(), a.graphCommand())
 	return root

@@ -29,6 +29,8 @@ var workflows = []workflow{
 	privateDNSDeleteWorkflow,
 	revokeWorkflow,
 	nodePoolsWorkflow,
+	rotateWorkflow,
+	credentialAgesWorkflow,
 	doctorWorkflow,
 	graphWorkflow,
 	outputsWorkflow,

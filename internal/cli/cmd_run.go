@@ -13,6 +13,11 @@ import (
 
 // runCommand completes a command that acts on a cluster's latest run, or on the one that --id names.
 func (a *app) runCommand(cmd *cobra.Command, act func(context.Context, *following) error) *cobra.Command {
+	return a.runCommandOr(func(_ context.Context, _ *cluster, noRun error) error { return noRun }, cmd, act)
+}
+
+// runCommandOr is runCommand, with something to do for a cluster of which Temporal remembers no run.
+func (a *app) runCommandOr(otherwise func(context.Context, *cluster, error) error, cmd *cobra.Command, act func(context.Context, *following) error) *cobra.Command {
 	var (
 		which selector
 		id    string
@@ -31,6 +36,9 @@ func (a *app) runCommand(cmd *cobra.Command, act func(context.Context, *followin
 			err = usageError(cmd, "give --id or a cluster, not both")
 		default:
 			f, err = a.runByID(cmd.Context(), id)
+		}
+		if failure, ok := api.AsError(err); ok && failure.Type == api.NotFound && f != nil {
+			return otherwise(cmd.Context(), f.cluster, err)
 		}
 		if err != nil {
 			return err

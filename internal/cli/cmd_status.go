@@ -23,12 +23,13 @@ type status struct {
 	Progress *api.Progress `json:"progress,omitempty"`
 	// Failure is how a run that did not succeed ended.
 	Failure *api.Error `json:"failure,omitempty"`
+	upkeep
 }
 
 func (a *app) statusCommand() *cobra.Command {
-	return a.runCommand(&cobra.Command{
+	return a.runCommandOr(a.statusWithoutRun, &cobra.Command{
 		Use:   "status [PROFILE]",
-		Short: "Say where the cluster's latest run stands",
+		Short: "Show the cluster's latest run, its credentials' ages and its schedules",
 		Example: `  slipway status clusters/public
   slipway status clusters/public --json | jq -r .status`,
 	}, func(ctx context.Context, f *following) error {
@@ -44,10 +45,26 @@ func (a *app) statusCommand() *cobra.Command {
 		} else if ctx.Err() == nil {
 			a.warn([]api.Finding{{Message: troubleText(err)}})
 		}
+		report.upkeep = a.readUpkeep(ctx, f.cluster, !info.Open() || report.Progress != nil)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		return a.print(report, func() { a.showStatus(f, report) })
+		return a.print(report, func() {
+			a.showStatus(f, report)
+			showUpkeep(a.out, report.upkeep, time.Now())
+		})
+	})
+}
+
+// statusWithoutRun serves a cluster that has been quiet for longer than Temporal keeps runs.
+func (a *app) statusWithoutRun(ctx context.Context, c *cluster, noRun error) error {
+	report := a.readUpkeep(ctx, c, true)
+	if len(report.Credentials)+len(report.Schedules) == 0 {
+		return noRun
+	}
+	return a.print(report, func() {
+		a.out.line("Temporal remembers no run of %s.", c.target.Cluster())
+		showUpkeep(a.out, report, time.Now())
 	})
 }
 

@@ -93,6 +93,7 @@ func (w *world) end() {
 	var cancel func()
 	w.ctx, cancel = context.WithTimeout(context.Background(), patience)
 	defer cancel()
+	w.deleteSchedules()
 	for _, run := range slices.Concat(w.started, w.saboteur.seenRuns()) {
 		described, err := w.temporal.DescribeWorkflowExecution(w.ctx, run.WorkflowID, run.RunID)
 		if err != nil || described.GetWorkflowExecutionInfo().GetCloseTime() != nil {

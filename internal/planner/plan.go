@@ -22,6 +22,9 @@ type draft struct {
 
 func (p *Planner) plan(ctx context.Context, kind Kind, request saga.Request) (saga.Plan, error) {
 	survey, err := kind.Survey(ctx, request)
+	if err == nil && p.Shared != nil {
+		err = p.Shared(request, &survey)
+	}
 	if err != nil {
 		return saga.Plan{}, err
 	}

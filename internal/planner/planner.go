@@ -23,6 +23,8 @@ type Planner struct {
 	Kinds    map[api.Kind]Kind
 	Handlers map[saga.Kind]driver.Handler
 	Budgets  saga.Budgets
+	// Shared adds to a survey what a cluster of any kind may have.
+	Shared func(saga.Request, *Survey) error
 }
 
 // Register adds the activities.

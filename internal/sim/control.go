@@ -150,3 +150,12 @@ func (s *Simulator) SetPasswordPolicy(p PasswordPolicy) error {
 
 // ForgetOperations makes the URL of every operation so far answer 404. The work goes on.
 func (s *Simulator) ForgetOperations() { s.world.Do(s.arm.ForgetOperations) }
+
+// SetEntraLag makes Entra's replicas trail by a real duration, whatever the speed.
+func (s *Simulator) SetEntraLag(lag time.Duration) { s.world.Do(func() { s.tenant.Lag = lag }) }
+
+// ClientSecretOf is the password that a classic cluster holds, which no API shows. It is empty if there is no such cluster.
+func (s *Simulator) ClientSecretOf(clusterID string) (secret string) {
+	s.world.Do(func() { secret = s.arm.ClientSecretOf(clusterID) })
+	return secret
+}

@@ -45,6 +45,9 @@ func Validate(s api.Spec, depth Depth) []api.Finding {
 		c.add("kind", "Leave it out.", "is %s, but the spec is of kind %q", quote(string(declared)), s.Kind())
 	}
 	kinds[s.Kind()].check(&c, s.Body, WithDefaults(s).Body, depth)
+	if depth == Full {
+		c.schedules(s)
+	}
 	return c.findings
 }
 

@@ -13,7 +13,9 @@ func wireARO(w *wiring) error {
 	if err != nil {
 		return err
 	}
-	w.handle(azure.AROHandler(w.clouds, w.keys, entra.ClientSecrets{Clouds: w.clouds, Lifetime: w.passwordLifetime}))
+	secrets := entra.ClientSecrets{Clouds: w.clouds, Lifetime: w.passwordLifetime}
+	w.handle(azure.AROHandler(w.clouds, w.keys, secrets))
+	w.handle(azure.ARORotationHandlers(w.clouds, secrets)...)
 	w.planner.Kinds[api.KindARO] = aro.Kind{Base: azurekind.Base{Clouds: w.clouds}, Clusters: clusters}
 	return nil
 }

@@ -7,9 +7,15 @@ import (
 )
 
 func wireOpenStack(w *wiring) error {
+	clusters, err := w.clusters()
+	if err != nil {
+		return err
+	}
+	dial := clusters.Dialer().Connect
 	cloud := openstack.NewCloud(w.getenv, w.http, w.keys)
 	w.handle(openstack.Handlers(cloud)...)
-	w.planner.Kinds[api.KindOpenStack] = kind.Kind{Cloud: cloud}
+	w.handle(openstack.RotationHandlers(cloud, dial)...)
+	w.planner.Kinds[api.KindOpenStack] = kind.Kind{Cloud: cloud, Dial: dial}
 	if cloud.Configured() {
 		w.logins = append(w.logins, login{"openstack", api.Target{Kind: api.KindOpenStack}})
 	}

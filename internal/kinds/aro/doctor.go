@@ -47,8 +47,7 @@ func (k Kind) Examine(ctx context.Context, request saga.Request) (d api.Diagnosi
 		if health = api.Healthy; time.Until(secrets[held].Expires) < expiryNotice {
 			health = api.Ailing
 		}
-		d.Add(health, subject, "it expires on "+secrets[held].Expires.Format(time.DateOnly),
-			"Remove it from the application "+s.App.DisplayName+", and at once run `slipway apply`, which gives the cluster a new one.")
+		d.Add(health, subject, "it expires on "+secrets[held].Expires.Format(time.DateOnly), "Run `slipway rotate`.")
 	}
 	return d, nil
 }

@@ -82,6 +82,8 @@ func (k Kind) Survey(ctx context.Context, request saga.Request) (planner.Survey,
 		return k.surveyApply(ctx, request)
 	case saga.Destroy:
 		return k.surveyDestroy(ctx, request)
+	case saga.Rotate:
+		return k.surveyRotation(ctx, request)
 	case saga.Bootstrap:
 		return k.surveyBootstrap(ctx, request)
 	}

@@ -63,7 +63,7 @@ func healthOf(provisioningState string) api.Health {
 }
 
 func (k Kind) examinePassword(ctx context.Context, request saga.Request, s *site, d *api.Diagnosis) error {
-	const subject, renew = "console password", "Rotate the cluster's credentials."
+	const subject, renew = "console password", "Run `slipway rotate`."
 	password, err := azure.StoredValue(ctx, s.session, s.ConsoleSecret())
 	switch {
 	case errors.Is(err, driver.ErrNotYet):

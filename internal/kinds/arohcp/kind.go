@@ -52,6 +52,8 @@ func (k Kind) Survey(ctx context.Context, request saga.Request) (planner.Survey,
 		return k.surveyBootstrap(ctx, request)
 	case saga.NodePool:
 		return k.surveyNodePool(ctx, request)
+	case saga.Rotate:
+		return k.surveyRotation(ctx, request)
 	case saga.Destroy:
 		return surveyDestroy(request), nil
 	}

@@ -18,6 +18,8 @@ import (
 // Kind implements planner.Kind.
 type Kind struct {
 	Cloud *openstack.Cloud
+	// Dial leads to a management server's SSH port.
+	Dial openstack.Dial
 }
 
 // Locate implements planner.Kind.
@@ -48,6 +50,8 @@ func (k Kind) Survey(ctx context.Context, request saga.Request) (planner.Survey,
 	case request.Mode == saga.Adopt, request.Mode == saga.Release:
 	case request.Run.Saga == saga.Apply:
 		return k.surveyApply(ctx, request)
+	case request.Run.Saga == saga.Rotate:
+		return k.surveyRotation(ctx, request)
 	case request.Run.Saga == saga.Destroy:
 		return planner.Survey{
 			Unwanted: blueprint.OpenStackRemains(target),

@@ -48,6 +48,7 @@ type classic struct {
 
 func (s *Service) addARO() {
 	c := &classic{Service: s, principal: s.tenant.AddFirstParty("Azure Red Hat OpenShift RP", aroProviderApp), installs: map[*resource]*install{}}
+	s.classic = c
 	s.register(&rules{
 		Type: aroType, Tracked: true, Protocol: protocol{creating: "Creating", statuses: "operationsstatus", asyncPatch: true, patchOK: true},
 		Create: 35 * time.Minute, Update: 5 * time.Minute, Delete: 15 * time.Minute,
@@ -239,4 +240,12 @@ func aroClusterDomain(r *resource) string {
 		return domain
 	}
 	return fmt.Sprintf("%s.%s.aroapp.%s", domain, r.location(), core.Domain)
+}
+
+// ClientSecretOf is the password that a classic cluster holds, or empty.
+func (s *Service) ClientSecretOf(id string) string {
+	if held := s.classic.installs[s.get(id)]; held != nil {
+		return held.clientSecret
+	}
+	return ""
 }

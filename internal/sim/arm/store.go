@@ -86,6 +86,7 @@ type subscription struct {
 
 // Service is Resource Manager. Methods expect the world to be locked.
 type Service struct {
+	classic *classic
 	// Subscriptions lists the IDs of all subscriptions.
 	Subscriptions []string
 

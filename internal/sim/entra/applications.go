@@ -22,7 +22,7 @@ func (d *Directory) create(c *call, kind string) (core.Reply, error) {
 	if !c.mayCreate() {
 		return core.Reply{}, denied()
 	}
-	o := &object{kind: kind, id: uuid.NewString(), replicated: d.world.In(replicationLag)}
+	o := &object{kind: kind, id: uuid.NewString(), replicated: d.lagEnds()}
 	var err error
 	if kind == kindApp {
 		o.doc, err = d.newApp(c)
@@ -208,7 +208,7 @@ func (d *Directory) addPassword(o *object, want core.Doc) (core.Reply, error) {
 	if d.MaxPasswordLifetime > 0 && end.Sub(start) > d.MaxPasswordLifetime {
 		return core.Reply{}, core.Errorf(http.StatusBadRequest, "CredentialInvalidLifetimeAsPerAppPolicy", "Credential lifetime exceeds the max value allowed as per assigned policy.")
 	}
-	p := password{secret: d.newSecret(), expires: end, replicated: d.world.In(replicationLag)}
+	p := password{secret: d.newSecret(), expires: end, replicated: d.lagEnds()}
 	p.doc = core.Doc{
 		"keyId":         uuid.NewString(),
 		"displayName":   want.Get("displayName"),
@@ -256,7 +256,7 @@ func (d *Directory) serveDeleted(c *call, rest string) (core.Reply, error) {
 		deletedAt := o.deletedAt
 		for _, member := range d.family(o) {
 			if member.deletedAt.Equal(deletedAt) {
-				member.deletedAt, member.replicated = time.Time{}, d.world.In(replicationLag)
+				member.deletedAt, member.replicated = time.Time{}, d.lagEnds()
 			}
 		}
 		return core.OK(o.view())

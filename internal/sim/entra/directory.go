@@ -69,6 +69,9 @@ type login struct {
 
 // Directory is the tenant. Methods expect the world to be locked.
 type Directory struct {
+	// Lag, if set, takes the place of replicationLag, and does not scale with the speed.
+	Lag time.Duration
+
 	// TenantID is the tenant's GUID.
 	TenantID string
 	// MaxPasswordLifetime is the tenant's policy for app passwords; 0 is none.
@@ -132,7 +135,7 @@ func (d *Directory) AddGroup(name string) string {
 func (d *Directory) AddManagedIdentity(name string) (objectID, clientID string) {
 	clientID = uuid.NewString()
 	o := d.seed(kindPrincipal, core.Doc{"displayName": name, "appId": clientID, "servicePrincipalType": "ManagedIdentity"})
-	o.replicated = d.world.In(replicationLag)
+	o.replicated = d.lagEnds()
 	return o.id, clientID
 }
 
@@ -196,6 +199,14 @@ func (d *Directory) find(kind, field, value string) (found *object) {
 }
 
 func (o *object) deleted() bool { return !o.deletedAt.IsZero() }
+
+// lagEnds is when every replica will have what is written now.
+func (d *Directory) lagEnds() time.Time {
+	if d.Lag > 0 {
+		return time.Now().Add(d.Lag)
+	}
+	return d.world.In(replicationLag)
+}
 
 // missed reports whether this lookup reached a replica that lacks the object.
 // Every other one does, so one success proves nothing about the next.

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// shortOverlap is the longest that rotate stays attached for, unless it is told to wait.
+const shortOverlap = time.Minute
+
+var (
+	rotateWorkflow         = rotationOf(api.RotateInput{})
+	credentialAgesWorkflow = workflow{name: api.WorkflowCredentialAges, depth: spec.Naming, input: plainInput}
+)
+
+func rotationOf(choices api.RotateInput) workflow {
+	return workflow{name: api.WorkflowRotateCredentials, depth: spec.Full, question: "Rotate the credentials of",
+		input: func(in api.Input, _ api.Approval) api.Request {
+			request := choices
+			request.Input = in
+			return request
+		}}
+}
+
+func (a *app) rotateCommand() *cobra.Command {
+	var (
+		flags          writeFlags
+		only           []string
+		overlap, stage string
+		wait           bool
+	)
+	cmd := takesProfile(&cobra.Command{
+		Use:   "rotate PROFILE",
+		Short: "Replace the cluster's credentials, with no moment at which the one in use is invalid",
+		Long: `Replace the cluster's credentials, with no moment at which the one in use is invalid.
+
+It makes a new credential, proves that it signs in, and delivers it. The old one
+is revoked after an overlap, which runs in Temporal and holds no lock. The command
+returns once the overlap begins, unless that is under a minute or --wait is given.`,
+		Example: `  slipway rotate clusters/public
+  slipway rotate clusters/public --only console --overlap 0   # after a leak
+  slipway rotate clusters/public --only etcd-key`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			choices := api.RotateInput{Stage: api.RotationStage(stage)}
+			for _, name := range only {
+				choices.Only = append(choices.Only, api.Credential(name))
+			}
+			if cmd.Flags().Changed("overlap") {
+				period, err := spec.ParsePeriod(overlap)
+				if err != nil {
+					return usageError(cmd, "--overlap: %v: write one such as 0, 30m or 1d", err)
+				}
+				choices.Overlap = new(api.Duration(period))
+			}
+			w := rotationOf(choices)
+			c, err := a.load(args[0], w.depth)
+			if err != nil {
+				return err
+			}
+			if _, err := spec.ChooseCredentials(c.spec.Kind(), choices.Only); err != nil {
+				return invalid("%v", err)
+			}
+			f, err := a.start(cmd.Context(), w, c, flags)
+			if err != nil {
+				return err
+			}
+			if flags.detach || wait {
+				return a.finish(cmd.Context(), f, flags.detach)
+			}
+			return a.finishAtOverlap(cmd.Context(), f)
+		},
+	})
+	flags.register(cmd)
+	cmd.Flags().StringSliceVar(&only, "only", nil, "the `name` of a credential: console, etcd-key, service-principal or application-credential (default: the kind's, but for etcd-key)")
+	cmd.Flags().StringVar(&overlap, "overlap", "", "how `long` the old credential stays valid (default: rotation.overlap, else 2h)")
+	cmd.Flags().BoolVar(&wait, "wait", false, "stay until the old credential is revoked")
+	choiceFlag(cmd, &stage, "stage", "run one `half` alone", api.StageDeliver, api.StageRevoke)
+	return cmd
+}
+
+// finishAtOverlap is finish, but leaves a rotation to itself once a long overlap begins.
+func (a *app) finishAtOverlap(ctx context.Context, f *following) error {
+	var (
+		delivery *api.Delivery
+		asking   sync.WaitGroup
+	)
+	attached, leave := context.WithCancel(ctx)
+	asking.Go(func() {
+		for pause(attached, slowestPoll) {
+			// Whatever keeps the run from answering, finish reports.
+			if found, _ := f.Delivery(attached); found != nil && time.Until(found.RevokeAt) > shortOverlap {
+				delivery = found
+				leave()
+			}
+		}
+	})
+	err := a.finish(attached, f, false)
+	leave()
+	if asking.Wait(); err == nil || delivery == nil {
+		return err
+	}
+	a.warn(delivery.Warnings)
+	return a.print(delivery, func() {
+		showResult(a.out, "Delivery", delivery.Result)
+		a.out.line("The old credentials stay valid until %s, when the run revokes them.\nFollow it with: %s", clock(delivery.RevokeAt), f.suggest("watch"))
+	})
+}

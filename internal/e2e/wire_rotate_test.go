@@ -1,0 +1,3 @@
+package e2e
+
+func init() { scenarios = append(scenarios, rotationScenarios...) }

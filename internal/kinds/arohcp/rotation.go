@@ -1,0 +1,90 @@
+package arohcp
+
+import (
+	"context"
+	"slices"
+
+	"github.com/slipway/slipway/activities/azure"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/blueprint"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/spec"
+)
+
+// firstWithKeyRotation is the oldest version whose etcd key the service lets change.
+const firstWithKeyRotation = "4.22"
+
+func (k Kind) surveyRotation(ctx context.Context, request saga.Request) (survey planner.Survey, err error) {
+	chosen, err := saga.OptionsOf[saga.Rotation](request)
+	if err != nil {
+		return survey, err
+	}
+	s, err := k.existing(ctx, request)
+	if err != nil {
+		return survey, err
+	}
+	if chosen.Covers(api.EtcdKeyCredential) && chosen.Stage == api.StageDeliver {
+		switch subject := string(api.EtcdKeyCredential); {
+		case s.cluster.EtcdKey == "":
+			survey.Refuse(subject, "the cluster names no key of its own", "Leave it out.")
+		case spec.CompareVersions(s.cluster.Version, firstWithKeyRotation) < 0:
+			survey.Refuse(subject, "a cluster of version "+s.cluster.Version+" cannot change its key", "Upgrade it to "+firstWithKeyRotation+" or later.")
+		default:
+			survey.Wanted = blueprint.EtcdKeyRotation(s.Cluster(), s.cluster.EtcdKey, request.Run.ID)
+		}
+	}
+	if chosen.Covers(api.ConsoleCredential) {
+		err = k.surveyConsolePassword(ctx, request.Run, chosen, s, &survey)
+	}
+	return survey, err
+}
+
+// surveyConsolePassword goes by the consumers that the cluster has, whatever the profile says.
+func (k Kind) surveyConsolePassword(ctx context.Context, run saga.Run, chosen saga.Rotation, s *site, survey *planner.Survey) error {
+	cluster, err := k.Clusters.Of(run)
+	if err != nil {
+		return err
+	}
+	var (
+		b          = blueprint.PasswordRotation{Slot: s.ConsoleSlot(), RunID: run.ID, Overlap: chosen.Overlap}
+		held       = map[string]string{}
+		deliveries []saga.Resource
+	)
+	for _, consumer := range blueprint.ConsolePasswordCopies() {
+		value, err := cluster.SecretValue(ctx, consumer.Ref, consumer.Key)
+		if err != nil {
+			return err
+		}
+		if value != "" {
+			held[consumer.Ref.String()], deliveries = value, append(deliveries, b.Deliver(consumer))
+		}
+	}
+	if chosen.Stage == api.StageRevoke {
+		return k.RevokePasswords(ctx, run, chosen, b.Slot, held, survey)
+	}
+	stored, err := s.stores(ctx, b.Slot.Secret)
+	if !stored || s.App.ClientID == "" {
+		survey.Refuse(string(api.ConsoleCredential), "the cluster has no Entra app with a password in its vault", "Run `slipway up` first.")
+		return err
+	}
+	survey.Scaffolding, survey.Wanted = b.Scaffolding(), slices.Concat(b.Resources(), deliveries, survey.Wanted)
+	return nil
+}
+
+// CredentialAges implements rotation.Rotator.
+func (k Kind) CredentialAges(ctx context.Context, request saga.Request) ([]api.CredentialAge, error) {
+	s, err := k.existing(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	ages, err := k.PasswordAge(ctx, request.Run, api.ConsoleCredential, s.ConsoleSlot())
+	if err != nil || s.cluster.EtcdKey == "" {
+		return ages, err
+	}
+	created, expires, err := azure.EtcdKeyLife(ctx, s.session, s.Cluster(), s.cluster.EtcdKey)
+	if err != nil {
+		return ages, err
+	}
+	return append(ages, api.CredentialAge{Name: api.EtcdKeyCredential, Created: created, Expires: expires}), nil
+}

@@ -1,0 +1,38 @@
+package azurekind
+
+import (
+	"context"
+
+	"github.com/slipway/slipway/activities/entra"
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/planner"
+	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/rotation"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// RevokePasswords adds a slot's old passwords to a survey, with the staging secrets
+// that interrupted runs left. held has each consumer's value, by the consumer's name.
+func (b Base) RevokePasswords(ctx context.Context, run saga.Run, chosen saga.Rotation, slot resource.PasswordSlot, held map[string]string, survey *planner.Survey) error {
+	retirees, err := entra.Directory{Clouds: b.Clouds}.Retirees(ctx, run, slot, held)
+	if fault := entra.Classify(err); fault != nil {
+		return fault
+	}
+	for _, old := range retirees {
+		rotation.Revoke(survey, chosen, rotation.Retiree{Resource: old.OldPassword, HeldBy: old.HeldBy, OverlapEnds: old.OverlapEnds})
+	}
+	survey.Sweep = saga.KindsOf(resource.VaultSecret{})
+	return err
+}
+
+// PasswordAge describes a slot's current password, if it has one.
+func (b Base) PasswordAge(ctx context.Context, run saga.Run, name api.Credential, slot resource.PasswordSlot) ([]api.CredentialAge, error) {
+	start, end, err := entra.Directory{Clouds: b.Clouds}.Life(ctx, run, slot)
+	if fault := entra.Classify(err); fault != nil {
+		return nil, fault
+	}
+	if err != nil || end.IsZero() {
+		return nil, err
+	}
+	return []api.CredentialAge{{Name: name, Created: start, Expires: end}}, nil
+}

@@ -1,0 +1,3 @@
+package worker
+
+func init() { parts = append(parts, wireRotation) }

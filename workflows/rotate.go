@@ -1,0 +1,133 @@
+package workflows
+
+import (
+	"encoding/json"
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/saga"
+)
+
+// revokePatience is the least that a revoke waits for the lock. It outlasts a held run.
+const revokePatience = 3 * api.HoldLimit
+
+// RotateCredentials replaces a cluster's credentials so that the one in use is always
+// valid: it delivers the new, waits out the overlap without the lock, and revokes the old.
+func RotateCredentials(ctx workflow.Context, raw json.RawMessage) (api.Result, error) {
+	var head struct {
+		Stage api.RotationStage `json:"stage"`
+	}
+	_ = json.Unmarshal(raw, &head) // accept reports malformed input
+	r := &rotation{}
+	if err := workflow.SetQueryHandler(ctx, api.QueryDelivery, func() (*api.Delivery, error) { return r.delivery, nil }); err != nil {
+		return api.Result{}, err
+	}
+	if head.Stage != "" {
+		return locked(ctx, raw, wholeSpec, func(s *session, in api.RotateInput) (api.Result, error) { return s.rotate(ctx, in) })
+	}
+
+	r.session = &session{progress: api.Progress{Workflow: api.WorkflowRotateCredentials, Phase: api.PhaseLocking}}
+	if err := workflow.SetQueryHandler(ctx, api.QueryProgress, func() (api.Progress, error) { return r.snapshot(), nil }); err != nil {
+		return api.Result{}, err
+	}
+	result, err := r.run(ctx, raw)
+	r.progress.Phase, r.progress.Hold = api.PhaseFinished, nil
+	if err == nil {
+		return result, nil
+	}
+	failure := explain(err)
+	if failure.Outcome == "" {
+		failure.Outcome = api.Untouched
+	}
+	note(ctx, api.MemoOutcome, string(failure.Outcome))
+	return result, failure.Temporal()
+}
+
+// CredentialAges says how old a cluster's credentials are, and when they expire.
+func CredentialAges(ctx workflow.Context, raw json.RawMessage) (api.CredentialAges, error) {
+	return conclude(report[api.CredentialAges](ctx, raw, nameOnly, saga.ActivityCredentialAges))
+}
+
+// rotation is the run that stands for both stages.
+type rotation struct {
+	*session
+	delivery *api.Delivery
+}
+
+func (r *rotation) run(ctx workflow.Context, raw json.RawMessage) (api.Result, error) {
+	in, target, err := accept[api.RotateInput](ctx, raw, wholeSpec)
+	if err != nil {
+		return api.Result{}, err
+	}
+	r.progress.Target = target
+	chosen, err := call[saga.Rotation](ctx, saga.ActivityRotation, in)
+	if err != nil {
+		return api.Result{}, err
+	}
+	result, err := r.stage(ctx, in, api.StageDeliver)
+	if err != nil || !chosen.Revokes {
+		return result, err
+	}
+
+	r.progress.Phase, r.progress.Delegate = api.PhaseOverlap, nil
+	r.delivery = &api.Delivery{Result: result, RevokeAt: workflow.Now(ctx).Add(chosen.Overlap)}
+	if err := workflow.NewTimerWithOptions(ctx, chosen.Overlap, workflow.TimerOptions{Summary: "overlap"}).Get(ctx, nil); err != nil {
+		return result, unrevoked(err)
+	}
+
+	in.LockTimeout = max(in.LockTimeout, api.Duration(revokePatience))
+	revoked, err := r.stage(ctx, in, api.StageRevoke)
+	switch {
+	case err != nil && explain(err).Type == api.NotFound:
+		revoked.Warnings = []api.Finding{{Subject: string(api.StageRevoke), Message: "the cluster went during the overlap, so nothing was left to revoke"}}
+	case err != nil:
+		return result, unrevoked(err)
+	}
+	result.Changes = slices.Concat(result.Changes, revoked.Changes)
+	result.Warnings = slices.Concat(result.Warnings, revoked.Warnings)
+	result.Retained = slices.Concat(result.Retained, revoked.Retained)
+	return result, nil
+}
+
+// stage runs one half under the lock: as a child, unless this run was itself started under the lock's ID.
+func (r *rotation) stage(ctx workflow.Context, in api.RotateInput, stage api.RotationStage) (api.Result, error) {
+	if ctx.Err() != nil {
+		return api.Result{}, ctx.Err()
+	}
+	in.Stage, r.input, r.result = stage, in.Input, api.Result{Changes: []api.Change{}}
+	if workflow.GetInfo(ctx).WorkflowExecution.ID == r.progress.Target.WorkflowID() {
+		return r.rotate(ctx, in)
+	}
+	r.progress.Phase = api.PhaseLocking
+	return delegate[api.Result](ctx, r.session, encode(in))
+}
+
+// unrevoked is the error of a rotation that stopped between its halves.
+func unrevoked(err error) error {
+	failure := explain(err)
+	failure.Message += "; the new credentials are in use, and the old stay valid until the next rotation or `slipway rotate --stage revoke`"
+	if failure.Outcome != api.Incomplete {
+		failure.Outcome = api.Kept
+	}
+	return failure
+}
+
+// rotate is one stage, under the lock.
+func (s *session) rotate(ctx workflow.Context, in api.RotateInput) (api.Result, error) {
+	chosen, err := call[saga.Rotation](ctx, saga.ActivityRotation, in)
+	if err != nil {
+		return api.Result{}, err
+	}
+	work := job{saga: saga.Rotate, depth: wholeSpec, options: encode(chosen), approval: api.Approval{AllowDelete: true}}
+	if chosen.Inside {
+		e, err := s.enter(ctx)
+		if err != nil {
+			return api.Result{}, err
+		}
+		work = e.admit(work)
+	}
+	err = s.run(ctx, work)
+	return s.result, err
+}
