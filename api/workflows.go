@@ -36,6 +36,7 @@ var workflows = []Workflow{
 	describe[Input, Permissions](WorkflowPermissions, Reads),
 	describe[Input, NodePools](WorkflowNodePools, Reads),
 	describe[Input, []StepProgress](WorkflowGraph, Reads),
+	describe[Input, CredentialAges](WorkflowCredentialAges, Reads),
 	describe[ListInput, Clusters](WorkflowList, Reads),
 	describe[WorkerInfoInput, WorkerInfo](WorkflowWorkerInfo, Reads),
 
@@ -54,6 +55,7 @@ var workflows = []Workflow{
 	describe[Input, Result](WorkflowPrivateDNSDelete, Writes),
 	describe[NodePoolInput, Result](WorkflowNodePool, Writes),
 	describe[Input, Result](WorkflowRevokeCredentials, Writes),
+	describe[RotateInput, Result](WorkflowRotateCredentials, Writes),
 	describe[MarksInput, Result](WorkflowRelease, Writes),
 	describe[MarksInput, Result](WorkflowAdopt, Writes),
 	describe[DestroyInput, Result](WorkflowDestroy, Writes),

@@ -128,6 +128,12 @@ func (s *session) rotate(ctx workflow.Context, in api.RotateInput) (api.Result, 
 		}
 		work = e.admit(work)
 	}
-	err = s.run(ctx, work)
-	return s.result, err
+	if err := s.run(ctx, work); err != nil || in.Stage != api.StageDeliver {
+		return s.result, err
+	}
+	// The delivery stands even if the new ages cannot be read.
+	if ages, err := call[api.CredentialAges](ctx, saga.ActivityCredentialAges, saga.Request{Run: s.runOf(ctx, ""), Spec: in.Spec}); err == nil {
+		s.result.Outputs = encode(ages)
+	}
+	return s.result, nil
 }

@@ -46,6 +46,7 @@ func (s *script) register(w worker.Worker) {
 		api.WorkflowPlatform: func(temporalflow.Context, api.Input) (api.Platform, error) {
 			return api.Platform{ContractVersion: 1}, nil
 		},
+		api.WorkflowCredentialAges: func(temporalflow.Context, api.Input) (api.CredentialAges, error) { return api.CredentialAges{}, nil },
 		api.WorkflowList: func(temporalflow.Context, api.ListInput) (api.Clusters, error) {
 			return api.Clusters{Subscription: subscription, Clusters: s.marked}, nil
 		},

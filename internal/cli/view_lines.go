@@ -130,6 +130,8 @@ func phaseText(phase api.Phase) string {
 		return "starting"
 	case api.PhaseLocking:
 		return "waiting for the cluster's lock"
+	case api.PhaseOverlap:
+		return "waiting out the overlap"
 	}
 	return words(phase)
 }

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"cmp"
 	"encoding/json"
 	"sync"
 	"time"
@@ -16,9 +17,15 @@ const memory = 48 * time.Hour
 var expiryMetric = prometheus.NewDesc("slipway_credential_expiry_timestamp_seconds",
 	"When a cluster's credential expires, as this worker last saw it.", []string{"target", "credential"}, nil)
 
+var createdMetric = prometheus.NewDesc("slipway_credential_created_timestamp_seconds",
+	"When a cluster's current credential was made, as this worker last saw it.", []string{"target", "credential"}, nil)
+
+// labels keeps a credential in one series, whichever result names it.
+var labels = map[api.Credential]string{api.ConsoleCredential: "console password", api.KeystoneCredential: "application credential"}
+
 type credential struct{ target, name string }
 
-type sighting struct{ at, expires time.Time }
+type sighting struct{ at, created, expires time.Time }
 
 // expiries reports the credentials that results have lately named.
 type expiries struct {
@@ -32,27 +39,38 @@ func (e *expiries) learn(target api.Target, result any) {
 	switch result := result.(type) {
 	case api.Diagnosis:
 		for _, check := range result.Checks {
-			e.note(target, check.Subject, check.Expires)
+			e.note(target, check.Subject, time.Time{}, check.Expires)
+		}
+	case api.CredentialAges:
+		for _, age := range result.Credentials {
+			e.note(target, cmp.Or(labels[age.Name], string(age.Name)), age.Created, age.Expires)
 		}
 	case api.Outputs:
 		var outputs api.OpenStackOutputs
 		if target.Kind == api.KindOpenStack && json.Unmarshal(result, &outputs) == nil {
 			expires, _ := time.Parse(time.RFC3339, outputs.CredentialExpiresAt) // empty if it never does
-			e.note(target, "application credential", expires)
+			e.note(target, labels[api.KeystoneCredential], time.Time{}, expires)
 		}
 	}
 }
 
-func (e *expiries) note(target api.Target, name string, expires time.Time) {
-	if expires.IsZero() {
+func (e *expiries) note(target api.Target, name string, created, expires time.Time) {
+	if created.IsZero() && expires.IsZero() {
 		return
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.seen[credential{target.Cluster(), name}] = sighting{e.now(), expires}
+	key := credential{target.Cluster(), name}
+	if last := e.seen[key]; created.IsZero() && last.expires.Unix() == expires.Unix() {
+		created = last.created // it is still the same one
+	}
+	e.seen[key] = sighting{e.now(), created, expires}
 }
 
-func (e *expiries) Describe(out chan<- *prometheus.Desc) { out <- expiryMetric }
+func (e *expiries) Describe(out chan<- *prometheus.Desc) {
+	out <- expiryMetric
+	out <- createdMetric
+}
 
 func (e *expiries) Collect(out chan<- prometheus.Metric) {
 	e.mu.Lock()
@@ -62,6 +80,10 @@ func (e *expiries) Collect(out chan<- prometheus.Metric) {
 			delete(e.seen, c)
 			continue
 		}
-		out <- prometheus.MustNewConstMetric(expiryMetric, prometheus.GaugeValue, float64(s.expires.Unix()), c.target, c.name)
+		for metric, when := range map[*prometheus.Desc]time.Time{createdMetric: s.created, expiryMetric: s.expires} {
+			if !when.IsZero() {
+				out <- prometheus.MustNewConstMetric(metric, prometheus.GaugeValue, float64(when.Unix()), c.target, c.name)
+			}
+		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 // enough: whoever may use the namespace can schedule an activity from a workflow of their own.
 var readingActivities = []string{
 	saga.ActivityIdentify, saga.ActivityPlan, saga.ActivityOutputs, saga.ActivityPlatform, saga.ActivityVersions,
-	saga.ActivityPermissions, saga.ActivityNodePools, saga.ActivityList, saga.ActivityWorkerInfo,
+	saga.ActivityPermissions, saga.ActivityNodePools, saga.ActivityList, saga.ActivityWorkerInfo, saga.ActivityCredentialAges,
 }
 
 // readOnly drops every other activity.
