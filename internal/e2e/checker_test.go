@@ -87,7 +87,7 @@ func ask(client *http.Client, method, target, body string, header http.Header) (
 
 // entraRefuses tries a password of the only app.
 func (w *world) entraRefuses() func(string) bool {
-	clientID := w.object("graph/applications").Body.Str("appId")
+	clientID := core.Doc(w.object("graph/applications").Body).Str("appId")
 	endpoint := "https://" + entra.LoginHost + "/" + w.env["ARM_TENANT_ID"] + "/oauth2/v2.0/token"
 	return func(password string) bool {
 		form := url.Values{"grant_type": {"client_credentials"}, "client_id": {clientID}, "client_secret": {password}, "scope": {sim.Graph + "/.default"}}

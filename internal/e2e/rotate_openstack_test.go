@@ -22,6 +22,7 @@ import (
 
 	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/jump"
+	"github.com/slipway/slipway/internal/sim/core"
 )
 
 // management stands in for a management server after its first boot. Its disk is
@@ -140,7 +141,7 @@ func (m *management) session(conn net.Conn, config *ssh.ServerConfig) {
 
 // routeSSH puts a proxy before the simulator's, which leads the floating IP's port 22 to a server on loopback.
 func (w *world) routeSSH(address string) {
-	public := w.object("openstack/floatingips").Body.Str("floating_ip_address") + ":22"
+	public := core.Doc(w.object("openstack/floatingips").Body).Str("floating_ip_address") + ":22"
 	simulator := strings.TrimPrefix(w.env["SLIPWAY_SIM_URL"], "http://")
 	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		near, _, err := http.NewResponseController(reply).Hijack()

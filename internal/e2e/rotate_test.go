@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/resource"
 	"github.com/slipway/slipway/internal/sim"
+	"github.com/slipway/slipway/internal/sim/core"
 )
 
 const (
@@ -172,7 +173,7 @@ func TestTheEtcdKeyOnlyRollsForwardAndOnlyOnRequest(t *testing.T) {
 	s := w.public()
 	w.apply(s)
 	active := func() string {
-		return w.object(resource.HCPClusterType).Body.Str("properties.etcd.dataEncryption.customerManaged.kms.activeKey.version")
+		return core.Doc(w.object(resource.HCPClusterType).Body).Str("properties.etcd.dataEncryption.customerManaged.kms.activeKey.version")
 	}
 	first := active()
 	w.succeed(api.WorkflowRotateCredentials, rotating(s, 0))

@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/resource"
 	"github.com/slipway/slipway/internal/sim"
+	"github.com/slipway/slipway/internal/sim/core"
 )
 
 const leapDay = `drift_check={ cron = "0 3 29 2 *" }`
@@ -133,7 +134,7 @@ func TestAScheduleRotatesByItselfAndWaitsForABusyCluster(t *testing.T) {
 	require.NoError(t, busy.Retry(w.ctx, api.Retry{}))
 	w.success(busy)
 	assert.Equal(t, api.RunSucceeded, awaitRun().Status)
-	assert.Equal(t, "b", w.object(resource.AROClusterType).Body.Str("tags.a"))
+	assert.Equal(t, "b", core.Doc(w.object(resource.AROClusterType).Body).Str("tags.a"))
 }
 
 func TestTheCLIRotatesSteersSchedulesAndShowsAges(t *testing.T) {
