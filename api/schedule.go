@@ -8,6 +8,7 @@ import (
 
 	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 )
@@ -78,7 +79,7 @@ func (c *Client) Schedules(ctx context.Context, target Target) ([]Schedule, erro
 	for _, name := range ScheduleNames() {
 		id := target.ScheduleID(name)
 		found, err := request(ctx, c.temporal.ScheduleClient().GetHandle(ctx, id).Describe)
-		if isNotFound(err) {
+		if is[*serviceerror.NotFound](err) {
 			continue
 		}
 		if err != nil {
@@ -161,7 +162,7 @@ func (c *Client) steer(ctx context.Context, target Target, name ScheduleName, do
 	err := command(ctx, func(ctx context.Context) error {
 		return do(ctx, c.temporal.ScheduleClient().GetHandle(ctx, target.ScheduleID(name)))
 	})
-	if isNotFound(err) {
+	if is[*serviceerror.NotFound](err) {
 		return &Error{Type: NotFound, Message: fmt.Sprintf("cluster %s has no schedule %s: set that key in its profile, and apply", target.Name, name)}
 	}
 	return err

@@ -48,7 +48,7 @@ func (w *world) keepSigningIn(c consumers) {
 				case <-stop:
 					assert.NotZero(w.t, tries, "%s never held a credential", name)
 					return
-				case <-time.After(100 * time.Millisecond):
+				case <-time.After(200 * time.Millisecond):
 				}
 			}
 		})

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -78,6 +79,10 @@ var recordings = map[string]func(*world) *api.Run{
 		return run
 	},
 	"delegate": func(w *world) *api.Run { return w.startAs("by-hand", api.WorkflowApply, applying(w.public())) },
+	"rotate": func(w *world) *api.Run {
+		w.apply(w.classic())
+		return w.start(api.WorkflowRotateCredentials, rotating(w.classic(), time.Second))
+	},
 	"destroy": func(w *world) *api.Run {
 		w.apply(w.public())
 		return w.start(api.WorkflowDestroy, destroying(w.public()))

@@ -61,7 +61,13 @@ func (w *world) watchedConsole(vars ...string) (api.Spec, consumers) {
 
 func (w *world) inOverlap(run *api.Run) *api.Run {
 	w.t.Helper()
-	w.await(run, "the overlap", func(p api.Progress) bool { return p.Phase == api.PhaseOverlap })
+	w.eventually("the overlap", func() bool {
+		info, err := run.Info(w.ctx)
+		require.NoError(w.t, err)
+		require.True(w.t, info.Open(), "the rotation ended before its overlap")
+		delivery, _ := run.Delivery(w.ctx) // a busy worker may not answer
+		return delivery != nil
+	})
 	return run
 }
 
@@ -72,7 +78,7 @@ var consoleSteps = []string{
 	"entra.NewPassword/console (removal)", "entra.OldPassword/UUID",
 }
 
-func TestScheduledRotationsSurviveARefusalAtEachStep(t *testing.T) {
+func TestAScheduledDeliveryThatIsRefusedAtAnyStepIsUndone(t *testing.T) {
 	w := newWorld(t)
 	s, c := w.watchedConsole(yearly)
 	first, before := w.agreed(c), w.census()
@@ -84,7 +90,12 @@ func TestScheduledRotationsSurviveARefusalAtEachStep(t *testing.T) {
 		assert.Equal(t, first, w.agreed(c), step)
 		assert.Equal(t, before, w.census(), step)
 	}
+}
 
+func TestTheNextScheduledRotationMakesUpForARefusedRevoke(t *testing.T) {
+	w := newWorld(t)
+	s, c := w.watchedConsole(yearly)
+	first, before := w.agreed(c), w.census()
 	w.saboteur.plan(&attack{Step: consoleSteps[len(consoleSteps)-1], Fault: refusal, Always: true})
 	assert.ErrorContains(t, w.trigger(s, api.RotationSchedule)().Failure, "the old stay valid")
 	second := w.agreed(c)

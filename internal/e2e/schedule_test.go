@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -49,6 +50,7 @@ func (w *world) trigger(s api.Spec, name api.ScheduleName) (await func() api.Sch
 	require.NoError(w.t, w.client.TriggerSchedule(w.ctx, target, name))
 	return func() (last api.ScheduledRun) {
 		w.eventually("the scheduled run", func() bool {
+			time.Sleep(300 * time.Millisecond) // each look costs the server several queries
 			last = w.lastRun(target, name)
 			return last.RunID != previous.RunID && last.Status != "" && !last.Open()
 		})
@@ -79,11 +81,11 @@ func TestApplyKeepsTheSchedulesAndDestroyRemovesThem(t *testing.T) {
 	assert.Subset(t, w.diagnose(s), []string{"schedule rotation", "schedule drift_check"})
 
 	require.NoError(t, w.client.PauseSchedule(w.ctx, target, api.DriftSchedule))
-	changed := w.public(`rotation={ cron = "0 3 1 1 *" }`, `drift_check={ every = "200d" }`)
+	changed := w.public(`rotation={ cron = "0 3 1 1,7 *" }`, `drift_check={ every = "200d" }`)
 	w.apply(changed)
 	assert.Empty(t, w.plan(changed).Changes)
 	now := w.schedules(target)
-	assert.Equal(t, []string{"cron 0 3 1 1 *", "every 200d"}, []string{now[0].Cadence, now[1].Cadence})
+	assert.Equal(t, []string{"cron 0 3 1 1,7 *", "every 200d"}, []string{now[0].Cadence, now[1].Cadence})
 	assert.True(t, now[1].Paused, "apply leaves a pause")
 
 	w.fault(sim.Fault{Method: http.MethodPut, Path: "/nodePools/", Status: http.StatusBadRequest, Code: "Sabotaged"})

@@ -4,6 +4,7 @@ package entra
 
 import (
 	"crypto/ed25519"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -180,7 +181,8 @@ func (d *Directory) Restore() { clear(d.revoked) }
 
 func (d *Directory) isRevoked(clientID string) bool { return d.revoked[""] || d.revoked[clientID] }
 
-func (d *Directory) newSecret() string { return d.world.Secret("sim8Q~" + core.Hex(17)) }
+// newSecret begins, as a real one does, with three random characters: its hint.
+func (d *Directory) newSecret() string { return d.world.Secret(rand.Text()[:3] + "8Q~" + core.Hex(17)) }
 
 func (d *Directory) seed(kind string, doc core.Doc) *object {
 	o := &object{kind: kind, id: uuid.NewString(), doc: doc, seeded: true}
