@@ -34,13 +34,12 @@ type writeError struct{ error }
 
 func (e writeError) Unwrap() error { return e.error }
 
-// writing wraps a verb that may write. A cancel does not interrupt it: an
-// abandoned request could land after its undo.
+// writing wraps a verb that may write, and remembers across attempts what became of its writes.
 func (h handler[R]) writing(verb func(context.Context, saga.Call[R]) (saga.Reply, error)) func(context.Context, saga.Call[R]) (saga.Reply, error) {
 	return func(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
 		m := recall(ctx)
 		call.Sent = call.Sent || m.Unanswered
-		attemptCtx, stop := heartbeat(ctx, context.WithoutCancel(ctx), new(m))
+		attemptCtx, stop := heartbeat(ctx, new(m))
 		reply, err := verb(attemptCtx, call)
 		stop()
 		if err == nil {

@@ -35,13 +35,14 @@ func recall(ctx context.Context) memory {
 }
 
 // Heartbeat tells Temporal that the attempt is alive until stop is called. The
-// context it returns ends at saga.AttemptTimeout.
-func Heartbeat(ctx context.Context) (_ context.Context, stop func()) {
-	return heartbeat(ctx, ctx, nil)
-}
+// context it returns ends only then, or at saga.AttemptTimeout. It ignores the
+// activity's cancellation: an abandoned write could land after its undo, and the
+// SDK also cancels an activity when a busy server is slow to take one heartbeat.
+func Heartbeat(ctx context.Context) (_ context.Context, stop func()) { return heartbeat(ctx, nil) }
 
-func heartbeat(activityCtx, parent context.Context, details *memory) (context.Context, func()) {
-	ctx, cancel := context.WithTimeout(parent, saga.AttemptTimeout)
+func heartbeat(ctx context.Context, details *memory) (context.Context, func()) {
+	activityCtx := context.WithoutCancel(ctx)
+	ctx, cancel := context.WithTimeout(activityCtx, saga.AttemptTimeout)
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)

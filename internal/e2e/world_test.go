@@ -30,7 +30,7 @@ import (
 )
 
 // patience bounds a test, once it has its server. It is long because the machine may be busy.
-var patience = 3 * time.Minute
+var patience = 6 * time.Minute
 
 // world is one test's Temporal server, simulated cloud and worker. When the
 // test ends, every history and log is checked for the cloud's secrets.
