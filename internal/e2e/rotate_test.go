@@ -103,9 +103,8 @@ func TestTheNextScheduledRotationMakesUpForARefusedRevoke(t *testing.T) {
 	assert.Contains(t, w.diagnose(s), "schedule rotation")
 
 	w.saboteur.plan()
-	restarted := w.inside("Deployment", "openshift-gitops-server").Doc("spec.template")
-	require.Nil(t, w.trigger(s, api.RotationSchedule)().Failure)
-	assert.NotEqual(t, restarted, w.inside("Deployment", "openshift-gitops-server").Doc("spec.template"))
+	writes := w.writesDuring(func() { require.Nil(t, w.trigger(s, api.RotationSchedule)().Failure) })
+	assert.Contains(t, writes, "PATCH /apis/apps/v1/namespaces/openshift-gitops/deployments/openshift-gitops-server", "Argo CD's restart")
 	assert.True(t, c.refused(first) && c.refused(second) && !c.refused(w.agreed(c)))
 	assert.Equal(t, before, w.census())
 	assert.Empty(t, w.changesDuring(func() { assert.Empty(t, w.up(s).Changes) }))
