@@ -28,7 +28,7 @@ type scenario struct {
 	prepare func(*world) (workflowType string, in api.Request)
 }
 
-var scenarios = slices.Concat(hcpScenarios, usableScenarios, aroScenarios, arcScenarios, azureVMScenarios, openStackScenarios)
+var scenarios = slices.Concat(hcpScenarios, usableScenarios, aroScenarios, arcScenarios, azureVMScenarios, openStackScenarios, rotationScenarios)
 
 var hcpScenarios = []scenario{
 	{name: "aro-hcp", prepare: func(w *world) (string, api.Request) { return api.WorkflowApply, applying(w.everything()) }},

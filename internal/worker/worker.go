@@ -87,7 +87,7 @@ func Register(registry sdkworker.Registry, getenv func(string) string) (err erro
 }
 
 // parts each add a service's drivers, or a kind of cluster.
-var parts = []func(*wiring) error{wireAzure, wireAROHCP, wireARO, wireArc, wireAzureVM, wireOpenStack}
+var parts = []func(*wiring) error{wireAzure, wireAROHCP, wireARO, wireArc, wireAzureVM, wireOpenStack, wireRotation}
 
 // wiring is what the parts of a worker share.
 type wiring struct {

@@ -1,3 +1,0 @@
-package e2e
-
-func init() { scenarios = append(scenarios, rotationScenarios...) }

@@ -1,3 +1,0 @@
-package worker
-
-func init() { parts = append(parts, wireRotation) }
