@@ -9,7 +9,7 @@ linters:
   enable: [bodyclose, depguard, errorlint, misspell, nolintlint, unconvert]
   settings:
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [cancelled, nmae, defualt] # the last two are tests of misspelt input
     nolintlint:
       require-explanation: true
       require-specific: true

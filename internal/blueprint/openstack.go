@@ -7,7 +7,6 @@ import (
 	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/resource"
 	"github.com/slipway/slipway/internal/saga"
-	"github.com/slipway/slipway/internal/spec"
 )
 
 // OpenStackFacts are what the openstack blueprint needs to know of the cloud.
@@ -15,13 +14,15 @@ type OpenStackFacts struct {
 	ExternalNetworkID, CephNetworkID string
 	// ComputePath and ImagePath begin the URL path of every call that the cluster makes to Nova and Glance.
 	ComputePath, ImagePath string
+	// AdminKeys are the spec's, one each.
+	AdminKeys []string
 }
 
 // OpenStack lists the resources of a Cluster in the Cloud.
 func OpenStack(target api.Target, s *api.OpenStackSpec, facts OpenStackFacts) []saga.Resource {
 	var (
 		c       = resource.CitC{Cluster: resource.CitCIDOf(target)}
-		keys    = strings.Join(spec.AuthorizedKeys(s.AdminPublicKeys), "\n")
+		keys    = strings.Join(facts.AdminKeys, "\n")
 		ssh     = resource.OpenStackIngressRule{CitC: c, Role: resource.CitCExternal, Source: s.SSHSourcePrefix, TCPPort: 22}
 		cluster = resource.OpenStackIngressRule{CitC: c, Role: resource.CitCInternal, Source: s.SubnetPrefix}
 	)

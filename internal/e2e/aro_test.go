@@ -135,7 +135,7 @@ func TestAROFailedCreateIsDeletedBeforeItIsTriedAgain(t *testing.T) {
 		assert.Empty(t, w.objects(resource.AROClusterType))
 
 		failCreate(w, "DeploymentFailed")
-		w.applyAndKeep(s)
+		_ = w.applyAndKeep(s)
 		assert.Equal(t, []string{"DELETE", "PUT"}, clusterWrites(w.writesDuring(func() { w.apply(s) })))
 		whole(w, s)
 	})
@@ -166,7 +166,7 @@ func TestAROThatOnceWorkedIsNeverReplaced(t *testing.T) {
 	w.apply(w.classic())
 	s := w.classic(`tags={ team = "web" }`)
 	w.fault(sim.Fault{Method: http.MethodPatch, Path: aroPath, Async: true, Code: "InternalFailure", Times: 1})
-	w.applyAndKeep(s)
+	_ = w.applyAndKeep(s)
 	assert.Contains(t, w.refusedPlan(api.WorkflowApply, w.classic("fips_enabled=true")), "cannot change")
 	assert.Equal(t, api.ActionUpdate, actions(w.plan(s).Changes)[aroStep])
 	assert.Equal(t, []string{"PATCH"}, clusterWrites(w.writesDuring(func() { w.apply(s) })))

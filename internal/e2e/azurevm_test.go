@@ -138,7 +138,7 @@ func TestAzureVMFindsTheDiskOfAVanishedMachine(t *testing.T) {
 	s := w.machines()
 	interrupt := func() {
 		w.fault(sim.Fault{Method: http.MethodDelete, Path: "_os$", Status: http.StatusBadRequest, Code: "Sabotaged"})
-		w.failure(w.start(api.WorkflowDestroy, api.DestroyInput{Input: api.Input{Spec: s}}))
+		_ = w.failure(w.start(api.WorkflowDestroy, api.DestroyInput{Input: api.Input{Spec: s}}))
 		w.sim.ClearFaults()
 		require.Empty(t, w.objects(resource.VirtualMachineType))
 		require.GreaterOrEqual(t, len(w.objects(resource.DiskType)), 2)

@@ -166,7 +166,7 @@ func TestAWriteThatLandsLateIsStillUndone(t *testing.T) {
 	})
 	t.Run("after its undo, by destroy", func(t *testing.T) {
 		w := newWorld(t)
-		lateWrite(w, 25*time.Second)
+		assert.Equal(t, api.Cancelled, lateWrite(w, 25*time.Second).Type)
 		w.eventually("the late write", func() bool { return landed(w) })
 		w.destroy(w.public())
 		assert.Empty(t, w.sim.Inventory())

@@ -13,6 +13,7 @@ import (
 	"github.com/slipway/slipway/internal/driver"
 	"github.com/slipway/slipway/internal/planner"
 	"github.com/slipway/slipway/internal/saga"
+	"github.com/slipway/slipway/internal/spec"
 )
 
 // Kind implements planner.Kind.
@@ -66,20 +67,20 @@ func (k Kind) surveyApply(ctx context.Context, request saga.Request) (survey pla
 	if err != nil {
 		return survey, err
 	}
-	spec := request.Spec.Body.(*api.OpenStackSpec)
-	var facts blueprint.OpenStackFacts
-	facts.ExternalNetworkID, err = s.NetworkID(ctx, spec.ExternalNetworkName, true)
+	wanted := request.Spec.Body.(*api.OpenStackSpec)
+	facts := blueprint.OpenStackFacts{AdminKeys: spec.AuthorizedKeys(wanted.AdminPublicKeys)}
+	facts.ExternalNetworkID, err = s.NetworkID(ctx, wanted.ExternalNetworkName, true)
 	if err != nil && !refuse(&survey.Verdict, "external_network_name", err) {
 		return survey, err
 	}
-	facts.CephNetworkID, err = s.NetworkID(ctx, spec.CephNetworkName, false)
+	facts.CephNetworkID, err = s.NetworkID(ctx, wanted.CephNetworkName, false)
 	if err != nil && !refuse(&survey.Verdict, "ceph_network_name", err) {
 		return survey, err
 	}
-	if facts.ComputePath, facts.ImagePath, err = s.APIPaths(spec.RegionName, spec.Interface); err != nil {
+	if facts.ComputePath, facts.ImagePath, err = s.APIPaths(wanted.RegionName, wanted.Interface); err != nil {
 		survey.Refuse("region_name", "the cluster could not start its nodes: "+err.Error(), "Check region_name and interface against `openstack catalog list`.")
 	}
-	survey.Wanted = blueprint.OpenStack(request.Run.Target, spec, facts)
+	survey.Wanted = blueprint.OpenStack(request.Run.Target, wanted, facts)
 	return survey, nil
 }
 
