@@ -44,7 +44,7 @@ func (s *session) resultWithSync(ctx workflow.Context, e *entry) api.Result {
 	}
 	result := s.resultWithOutputs(ctx)
 	var outputs map[string]json.RawMessage
-	if state != "" && json.Unmarshal(result.Outputs, &outputs) == nil && outputs != nil { //workflowcheck:ignore
+	if state != "" && json.Unmarshal(result.Outputs, &outputs) == nil && outputs != nil {
 		outputs["gitops_sync"] = encode(state)
 		result.Outputs = encode(outputs)
 	}

@@ -116,6 +116,6 @@ func withOptions[T any](request saga.Request, options T) saga.Request {
 
 // encode is for a saga's options: plain structs, which always marshal.
 func encode[T any](options T) json.RawMessage {
-	text, _ := json.Marshal(options) //workflowcheck:ignore
+	text, _ := json.Marshal(options)
 	return text
 }

@@ -62,7 +62,7 @@ func (s *session) amend(ctx workflow.Context, work *job, raw json.RawMessage) er
 		return err
 	}
 	if retry.Spec.Body != nil {
-		spec, err := json.Marshal(retry.Spec) //workflowcheck:ignore
+		spec, err := json.Marshal(retry.Spec)
 		if err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ func decode[In any](raw json.RawMessage, in *In) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(in) //workflowcheck:ignore
+	err := decoder.Decode(in)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:]
 		return invalid("the input's %q cannot be a JSON %s; `slipway input WORKFLOW PROFILE` prints a good input", field, mistyped.Value)

@@ -72,7 +72,7 @@ func delegate[Out any](ctx workflow.Context, s *session, raw json.RawMessage) (o
 	selector.AddReceive(workflow.GetSignalChannel(ctx, signalProgress), func(channel workflow.ReceiveChannel, _ bool) {
 		var progress api.Progress
 		channel.Receive(ctx, &progress)
-		if !reflect.DeepEqual(progress.Hold, s.progress.Hold) { //workflowcheck:ignore
+		if !reflect.DeepEqual(progress.Hold, s.progress.Hold) {
 			s.announce(ctx, progress.Hold)
 		}
 		progress.Delegate = s.progress.Delegate
@@ -157,7 +157,7 @@ func (s *session) forwardProgress(ctx workflow.Context) (flush func()) {
 		_ = workflow.SignalExternalWorkflow(ctx, parent.ID, parent.RunID, signalProgress, sent).Get(ctx, nil)
 	}
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		for workflow.Await(ctx, func() bool { return !reflect.DeepEqual(current(), sent) }) == nil { //workflowcheck:ignore
+		for workflow.Await(ctx, func() bool { return !reflect.DeepEqual(current(), sent) }) == nil {
 			send(ctx)
 			if workflow.Sleep(ctx, forwardEvery) != nil {
 				return
