@@ -96,9 +96,10 @@ func TestPeerTheTemporalCLIRunsEveryWorkflow(t *testing.T) {
 	caller, err := age.GenerateX25519Identity()
 	require.NoError(t, err)
 	own := map[string]map[string]any{
-		api.WorkflowKubeconfig: {"csr": csr, "public_key": caller.Recipient().String()},
-		api.WorkflowKubeadmin:  {"public_key": caller.Recipient().String()},
-		api.WorkflowNodePool:   {"action": "create", "name": "extra", "pool": map[string]any{"vm_size": "Standard_D4s_v6"}},
+		api.WorkflowKubeconfig:        {"csr": csr, "public_key": caller.Recipient().String()},
+		api.WorkflowKubeadmin:         {"public_key": caller.Recipient().String()},
+		api.WorkflowNodePool:          {"action": "create", "name": "extra", "pool": map[string]any{"vm_size": "Standard_D4s_v6"}},
+		api.WorkflowRotateCredentials: {"overlap": "0s"},
 	}
 	// Up comes first, and the table ends with Destroy.
 	up, _ := api.FindWorkflow(api.WorkflowUp)
