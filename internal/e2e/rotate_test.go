@@ -75,7 +75,7 @@ func (w *world) inOverlap(run *api.Run) *api.Run {
 var consoleSteps = []string{
 	"entra.NewPassword/console", "entra.CurrentPassword/console",
 	"openshift.Object/Secret openshift-config/entra-console-openshift-console", "openshift.Patch/Secret openshift-gitops/argocd-secret",
-	"entra.NewPassword/console (removal)", "entra.OldPassword/UUID",
+	"entra.NewPassword/console (removal)", "entra.OldPassword/" + anyID,
 }
 
 func TestAScheduledDeliveryThatIsRefusedAtAnyStepIsUndone(t *testing.T) {
@@ -97,7 +97,9 @@ func TestTheNextScheduledRotationMakesUpForARefusedRevoke(t *testing.T) {
 	s, c := w.watchedConsole(yearly)
 	first, before := w.agreed(c), w.census()
 	w.saboteur.plan(&attack{Step: consoleSteps[len(consoleSteps)-1], Fault: refusal, Always: true})
-	assert.ErrorContains(t, w.trigger(s, api.RotationSchedule)().Failure, "the old stay valid")
+	failure := w.trigger(s, api.RotationSchedule)().Failure
+	require.NotNil(t, failure)
+	assert.ErrorContains(t, failure, "the old stay valid")
 	second := w.agreed(c)
 	assert.NotEqual(t, first, second)
 	assert.Contains(t, w.diagnose(s), "schedule rotation")

@@ -128,6 +128,9 @@ func (s *sabotaged) ExecuteActivity(ctx context.Context, in *interceptor.Execute
 	return result, err
 }
 
+// anyID stands, in the name of a step under attack, for what chosenByCloud finds.
+const anyID = "ID"
+
 // chosenByCloud finds what differs in a step's name from one cloud to the next: a UUID, or a cluster's domain.
 var chosenByCloud = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z0-9.]+\.aroapp-hcp\.sim\.test`)
 
@@ -146,7 +149,7 @@ func (s *saboteur) observe(info activity.Info, args []any) (step string, found *
 	if data, err := json.Marshal(args[0]); err != nil || json.Unmarshal(data, &call) != nil {
 		return step, nil, false
 	}
-	step = chosenByCloud.ReplaceAllString(step, "ID")
+	step = chosenByCloud.ReplaceAllString(step, anyID)
 	undo := call.Undo != nil || call.Goal == saga.VerbRestore
 	for _, a := range s.attacks {
 		if a.Step == step && a.Undo == undo && (a.Always || a.hits.Load() == 0) {

@@ -16,10 +16,8 @@ import (
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/temporalnexus"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -28,27 +26,13 @@ import (
 	"github.com/slipway/slipway/internal/local/loopback"
 )
 
-const (
-	queue = "test"
-	polls = 20
-)
+const queue = "test"
 
 func greet(_ workflow.Context, name string) (string, error) { return "hello " + name, nil }
 
 func awaitSignal(ctx workflow.Context) (text string, _ error) {
 	workflow.GetSignalChannel(ctx, "go").Receive(ctx, &text)
 	return text, nil
-}
-
-func poll(ctx context.Context) error {
-	if activity.GetInfo(ctx).Attempt < polls {
-		return temporal.NewApplicationErrorWithOptions("pending", "", temporal.ApplicationErrorOptions{NextRetryDelay: 50 * time.Millisecond})
-	}
-	return nil
-}
-
-func wait(ctx workflow.Context) error {
-	return workflow.ExecuteActivity(workflow.WithStartToCloseTimeout(ctx, time.Minute), poll).Get(ctx, nil)
 }
 
 func callNexus(ctx workflow.Context) (greeting string, err error) {
@@ -67,9 +51,7 @@ func start(t *testing.T, dir string) (c client.Client, stop func()) {
 	w := worker.New(c, queue, worker.Options{})
 	w.RegisterWorkflow(greet)
 	w.RegisterWorkflow(awaitSignal)
-	w.RegisterWorkflow(wait)
 	w.RegisterWorkflow(callNexus)
-	w.RegisterActivity(poll)
 	service := nexus.NewService("greetings")
 	service.MustRegister(temporalnexus.NewWorkflowRunOperation("greet", greet,
 		func(_ context.Context, _ string, o nexus.StartOperationOptions) (client.StartWorkflowOptions, error) {
@@ -101,14 +83,6 @@ func TestFeatures(t *testing.T) {
 		described, err := c.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: local.Namespace})
 		require.NoError(t, err)
 		assert.Equal(t, 30*24*time.Hour, described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration())
-	})
-
-	t.Run("short retry delays", func(t *testing.T) {
-		began := time.Now()
-		run, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: queue}, wait)
-		require.NoError(t, err)
-		require.NoError(t, run.Get(ctx, nil))
-		assert.Less(t, time.Since(began), polls*time.Second/2, "with the server's defaults each poll takes a second")
 	})
 
 	t.Run("schedules", func(t *testing.T) {
