@@ -46,6 +46,8 @@ test-peers: ## Run the tests that need real servers
 bench: build ## Measure speed and scale, beside OpenTofu; ARGS names measures, and ARGS=-help lists them
 	$(GO) run ./internal/bench $(ARGS)
 
+# The cache holds findings by path, so one that two checkouts share reports the other's files.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache
 lint: ## Run gofmt, go vet, golangci-lint and workflowcheck
 	@$(TOOLS); for tool in golangci-lint workflowcheck; do \
 		command -v $$tool >/dev/null || { echo "$$tool is neither on PATH nor in .tools/bin" >&2; exit 1; }; \
