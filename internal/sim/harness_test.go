@@ -88,14 +88,7 @@ func (c *cloud) request(method, url string, body any, headers ...string) *http.R
 	if strings.HasPrefix(url, "/") {
 		url = sim.ARM + url
 	}
-	raw, isRaw := body.([]byte)
-	if !isRaw && body != nil {
-		var err error
-		raw, err = json.Marshal(body)
-		require.NoError(c.t, err)
-	}
-	req, err := http.NewRequestWithContext(c.t.Context(), method, strings.ReplaceAll(url, " ", "%20"), bytes.NewReader(raw))
-	require.NoError(c.t, err)
+	req := c.bare(method, url, body)
 	if query := req.URL.Query(); !query.Has("api-version") {
 		query.Set("api-version", "2025-03-01")
 		req.URL.RawQuery = query.Encode()
@@ -107,8 +100,26 @@ func (c *cloud) request(method, url string, body any, headers ...string) *http.R
 	token, err := c.Token(c.me.ClientID, audience)
 	require.NoError(c.t, err)
 	req.Header.Set("Authorization", "Bearer "+token)
-	for i := 0; i < len(headers); i += 2 {
-		req.Header.Set(headers[i], headers[i+1])
+	return withHeaders(req, headers)
+}
+
+// bare builds a call with no header but those given, in pairs.
+func (c *cloud) bare(method, url string, body any, headers ...string) *http.Request {
+	c.t.Helper()
+	raw, isRaw := body.([]byte)
+	if !isRaw && body != nil {
+		var err error
+		raw, err = json.Marshal(body)
+		require.NoError(c.t, err)
+	}
+	req, err := http.NewRequestWithContext(c.t.Context(), method, strings.ReplaceAll(url, " ", "%20"), bytes.NewReader(raw))
+	require.NoError(c.t, err)
+	return withHeaders(req, headers)
+}
+
+func withHeaders(req *http.Request, pairs []string) *http.Request {
+	for i := 0; i < len(pairs); i += 2 {
+		req.Header.Set(pairs[i], pairs[i+1])
 	}
 	return req
 }
