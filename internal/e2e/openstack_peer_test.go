@@ -18,17 +18,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/e2e/peer"
 )
 
 // openStackTool prepares a real program that sees none of the caller's settings.
 func (w *world) openStackTool(dir, name string, args ...string) *exec.Cmd {
 	w.t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil && os.Getenv("CI") == "" {
-		w.t.Skipf("%s is not on PATH", name)
-	}
-	require.NoError(w.t, err)
-	command := exec.CommandContext(w.ctx, path, args...)
+	command := exec.CommandContext(w.ctx, peer.Program(w.t, name), args...)
 	command.Dir, command.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "LANG=C.UTF-8"}
 	return command
 }

@@ -36,6 +36,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/e2e/peer"
 	"github.com/slipway/slipway/internal/jump"
 	"github.com/slipway/slipway/internal/resource"
 	"github.com/slipway/slipway/internal/sim/core"
@@ -43,7 +44,7 @@ import (
 )
 
 func TestPeerUpAndKubectlOnARealAPIServer(t *testing.T) {
-	kubectl := requireProgram(t, "kubectl")
+	kubectl := peer.Program(t, "kubectl")
 	w := newWorld(t)
 	s := w.public(admin, repo)
 	w.apply(s)
@@ -146,23 +147,9 @@ func (c *realCluster) authorize(file string, keys []string, server string) strin
 	return server
 }
 
-// requireProgram fails in CI, where a missing peer must not pass for a green test.
-func requireProgram(t *testing.T, name string) string {
-	t.Helper()
-	program, err := exec.LookPath(name)
-	if err != nil {
-		program, err = exec.LookPath("/usr/sbin/" + name)
-	}
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skipf("%s is not on PATH", name)
-	}
-	require.NoError(t, err)
-	return program
-}
-
 // serve runs a program until the test ends.
 func (w *world) serve(log *logBuffer, name string, args ...string) {
-	process := exec.Command(requireProgram(w.t, name), args...)
+	process := exec.Command(peer.Program(w.t, name), args...)
 	process.Env, process.Stdout, process.Stderr, process.WaitDelay = []string{}, log, log, time.Second
 	require.NoError(w.t, process.Start())
 	w.t.Cleanup(func() {

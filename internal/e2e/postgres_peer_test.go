@@ -30,6 +30,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/e2e/peer"
 	"github.com/slipway/slipway/internal/local"
 	"github.com/slipway/slipway/internal/local/loopback"
 	"github.com/slipway/slipway/internal/resource"
@@ -138,7 +139,7 @@ func (w *world) composeSettings(databasePort, frontendPort string) []string {
 }
 
 func TestPeerUpOutlivesAWorkerAndTheServerOnPostgreSQL(t *testing.T) {
-	requireProgram(t, "initdb")
+	peer.Program(t, "initdb")
 	binary := buildProgram(t, "cmd/worker")
 	w := newWorldWith(t, sim.Options{Speed: 150})
 	self, err := os.Executable()

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/slipway/slipway/internal/e2e/peer"
 )
 
 const sshdConfig = `ListenAddress %[2]s
@@ -27,10 +29,7 @@ SetEnv PATH=%[3]s
 // serveOpenSSH starts a real sshd on loopback. nss_wrapper makes the test's own user its cloud-user.
 func (m *management) serveOpenSSH() string {
 	wrapper, _ := filepath.Glob("/usr/lib/*/libnss_wrapper.so") // the pattern is well formed
-	if len(wrapper) == 0 && os.Getenv("CI") == "" {
-		m.t.Skip("libnss-wrapper is not installed")
-	}
-	require.NotEmpty(m.t, wrapper, "libnss-wrapper is not installed")
+	peer.Require(m.t, len(wrapper) > 0, "libnss-wrapper")
 	if os.Getuid() == 0 {
 		require.NoError(m.t, os.MkdirAll("/run/sshd", 0o755)) // as root, sshd needs it for privilege separation
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/e2e/peer"
 	"github.com/slipway/slipway/internal/kubeconfig"
 	"github.com/slipway/slipway/internal/local"
 	"github.com/slipway/slipway/internal/sim"
@@ -26,7 +27,7 @@ import (
 
 // onDevServer gives a world the Temporal CLI's own server, and a real worker. It returns the CLI's settings.
 func onDevServer(t *testing.T) (*world, []string) {
-	requireProgram(t, "temporal")
+	peer.Program(t, "temporal")
 	binary := buildProgram(t, "cmd/worker")
 	w := newWorld(t)
 	address := w.freeAddress()

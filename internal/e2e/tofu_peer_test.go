@@ -15,23 +15,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/e2e/peer"
 	"github.com/slipway/slipway/internal/resource"
 )
 
 // findTofu returns OpenTofu, and the folder beside it in which conda-forge's packages put its providers.
 func findTofu(t *testing.T) (program, providers string) {
-	program, err := exec.LookPath("tofu")
-	if err == nil {
-		program, err = filepath.EvalSymlinks(program)
-	}
-	providers = filepath.Join(filepath.Dir(program), "..", "plugins")
-	if err == nil {
-		_, err = os.Stat(providers)
-	}
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("install opentofu, terraform-provider-azurerm and terraform-provider-azuread from conda-forge: ", err)
-	}
+	program, err := filepath.EvalSymlinks(peer.Program(t, "tofu"))
 	require.NoError(t, err)
+	providers = filepath.Join(filepath.Dir(program), "..", "plugins")
+	_, err = os.Stat(providers)
+	peer.Require(t, err == nil, "conda-forge's terraform-provider-azurerm")
 	return program, providers
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/slipway/slipway/internal/e2e/peer"
 	"github.com/slipway/slipway/internal/local/loopback"
 )
 
@@ -32,11 +33,7 @@ type desk struct {
 
 func newDesk(t *testing.T, programs ...string) desk {
 	for _, program := range programs {
-		_, err := exec.LookPath(program)
-		if err != nil && os.Getenv("CI") == "" {
-			t.Skipf("%s is not on PATH", program)
-		}
-		require.NoError(t, err)
+		peer.Program(t, program)
 	}
 	return desk{t, t.TempDir()}
 }
