@@ -173,6 +173,16 @@ type Permissions struct {
 	Commands []CommandPermissions `json:"commands"`
 }
 
+// Of returns one command's entry, or nil.
+func (p Permissions) Of(command string) *CommandPermissions {
+	for i := range p.Commands {
+		if p.Commands[i].Command == command {
+			return &p.Commands[i]
+		}
+	}
+	return nil
+}
+
 // CommandPermissions is one command's needs.
 type CommandPermissions struct {
 	Command string     `json:"command"`

@@ -135,11 +135,11 @@ func (a *app) permissionsCommand() *cobra.Command {
 		if role == "" {
 			return a.print(permissions, func() { showPermissions(a.out, permissions) })
 		}
+		if needs := permissions.Of(strings.ToLower(role)); needs != nil {
+			return a.printJSON(needs.Role)
+		}
 		var commands []string
 		for _, needs := range permissions.Commands {
-			if strings.EqualFold(needs.Command, role) {
-				return a.printJSON(needs.Role)
-			}
 			commands = append(commands, needs.Command)
 		}
 		return invalid("there is no role for %q: use one of %s", role, strings.Join(commands, ", "))

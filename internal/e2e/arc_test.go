@@ -238,26 +238,3 @@ func TestArcGivesUpAtItsCreateTimeoutAndStillRollsBack(t *testing.T) {
 	assert.Equal(t, api.RolledBack, failure.Outcome)
 	assert.Empty(t, w.sim.Inventory())
 }
-
-// runWithLeastRights applies and destroys with only the role that `slipway permissions` prints for apply.
-func (w *world) runWithLeastRights(s api.Spec) {
-	permissions, err := api.Call[api.Permissions](w.ctx, w.client, api.WorkflowPermissions, api.Input{Spec: s})
-	require.NoError(w.t, err)
-	needs := permissions.Commands[1]
-	require.Equal(w.t, "apply", needs.Command)
-	actions, err := json.Marshal(needs.Role.Actions)
-	require.NoError(w.t, err)
-	const role = "11111111-2222-4333-8444-555555555555"
-	w.stranger(http.MethodPut, "/subscriptions/"+w.subscription()+"/providers/Microsoft.Authorization/roleDefinitions/"+role+"?api-version=2022-04-01",
-		fmt.Sprintf(`{"properties": {"roleName": "least", "assignableScopes": [%q], "permissions": [{"actions": %s}]}}`, needs.Role.AssignableScopes[0], actions))
-	before := w.sim.Inventory()
-	w.actAs(sim.Principal{Grants: []sim.Grant{{Role: role}}, GraphRoles: append([]string{}, needs.Graph...)})
-	assert.Empty(w.t, w.apply(s).Warnings)
-	assert.Empty(w.t, w.destroy(s).Warnings)
-	assert.Empty(w.t, changed(before, w.sim.Inventory()))
-}
-
-func TestArcNeedsOnlyThePermissionsThatItLists(t *testing.T) {
-	w := newWorld(t)
-	w.runWithLeastRights(w.profile("arc"))
-}

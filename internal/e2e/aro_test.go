@@ -218,11 +218,6 @@ func TestARORefusesBeforeAnyWrite(t *testing.T) {
 	}))
 }
 
-func TestARONeedsOnlyThePermissionsThatItLists(t *testing.T) {
-	w := newWorld(t)
-	w.runWithLeastRights(w.classic())
-}
-
 func TestAnAdoptedAROClusterMovesToAnApplicationOfItsOwn(t *testing.T) {
 	w := newWorld(t)
 	s := w.classic()

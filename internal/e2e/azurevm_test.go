@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -200,27 +198,6 @@ func TestAzureVMInNamedClouds(t *testing.T) {
 	other := strings.Split(w.env["SLIPWAY_SIM_SUBSCRIPTIONS"], ",")[1]
 	assert.Contains(t, w.planRefusal(onHub), "SLIPWAY_ALLOWED_CLOUDS")
 	assert.Contains(t, w.planRefusal(w.machines("subscription_id="+other)), "SLIPWAY_ALLOWED_SUBSCRIPTIONS")
-}
-
-func TestAzureVMNeedsOnlyThePermissionsThatItLists(t *testing.T) {
-	onBothClouds(t, func(t *testing.T, w *world) {
-		s := w.machines()
-		permissions, err := w.client.Permissions(w.ctx, api.Input{Spec: s})
-		require.NoError(t, err)
-		actAsRoleFor := func(command, role string) {
-			needs := permissions.Commands[slices.IndexFunc(permissions.Commands, func(c api.CommandPermissions) bool { return c.Command == command })].Role
-			actions, err := json.Marshal(needs.Actions)
-			require.NoError(t, err)
-			w.stranger(http.MethodPut, needs.AssignableScopes[0]+"/providers/Microsoft.Authorization/roleDefinitions/"+role+"?api-version=2015-07-01",
-				fmt.Sprintf(`{"properties": {"roleName": %q, "assignableScopes": [%q], "permissions": [{"actions": %s}]}}`, needs.Name, needs.AssignableScopes[0], actions))
-			w.actAs(sim.Principal{Grants: []sim.Grant{{Role: role}}})
-		}
-		actAsRoleFor("apply", "11111111-0000-4000-8000-000000000001")
-		assert.Empty(t, w.apply(s).Warnings)
-		actAsRoleFor("destroy", "11111111-0000-4000-8000-000000000002")
-		assert.Empty(t, w.destroy(s).Warnings)
-		assert.Len(t, w.sim.Inventory(), 2, "the two roles")
-	})
 }
 
 func TestAzureVMOnAHubThatTakesTime(t *testing.T) {

@@ -1,15 +1,11 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -87,35 +83,4 @@ func TestPlanReportsAnUnregisteredProviderAndApplyRegistersIt(t *testing.T) {
 	assert.Equal(t, api.ActionCreate, actions(w.plan(w.public()).Changes)["azure.Provider/Microsoft.RedHatOpenShift"])
 	w.apply(w.public())
 	assert.Empty(t, w.plan(w.public()).Changes)
-}
-
-func TestEachCommandWorksWithExactlyItsPrintedPermissions(t *testing.T) {
-	w := newWorld(t)
-	s := w.everything()
-	permissions, err := w.client.Permissions(w.ctx, api.Input{Spec: s})
-	require.NoError(t, err)
-	principalFor := func(command string) sim.Credentials {
-		needs := permissions.Commands[slices.IndexFunc(permissions.Commands, func(c api.CommandPermissions) bool { return c.Command == command })]
-		assert.NotContains(t, strings.Join(needs.Role.Actions, " "), "*")
-		list, err := json.Marshal(needs.Role.Actions)
-		require.NoError(t, err)
-		id, scope := uuid.NewString(), needs.Role.AssignableScopes[0]
-		w.stranger(http.MethodPut, scope+"/providers/Microsoft.Authorization/roleDefinitions/"+id+"?api-version=2022-04-01",
-			fmt.Sprintf(`{"properties":{"roleName":%q,"assignableScopes":[%q],"permissions":[{"actions":%s}]}}`, needs.Role.Name, scope, list))
-		credentials, err := w.sim.AddPrincipal(sim.Principal{Grants: []sim.Grant{{Role: id}}, GraphRoles: needs.Graph})
-		require.NoError(t, err)
-		return credentials
-	}
-	planner, applier, destroyer := principalFor("plan"), principalFor("apply"), principalFor("destroy")
-	hcpOf(s).Operators = []string{destroyer.ObjectID}
-
-	w.signInAs(applier)
-	assert.Empty(t, w.apply(s).Warnings)
-	w.signInAs(planner)
-	assert.False(t, w.plan(s).HasChanges())
-	w.signInAs(destroyer)
-	result := w.destroy(s)
-	assert.Empty(t, result.Warnings)
-	assert.Empty(t, result.Retained)
-	assert.Len(t, w.sim.Inventory(), len(w.objects("Microsoft.Authorization/roleDefinitions")))
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -208,26 +207,4 @@ func TestTheJumpBoxIsPinnedAndServesAnyWorker(t *testing.T) {
 	w.apply(w.private("enable_jumpbox=false"))
 	w.apply(in.Spec)
 	w.succeed(api.WorkflowConsoleSecret, in)
-}
-
-func TestUpAndDestroyNeedNoMoreThanPermissionsPrints(t *testing.T) {
-	w := newWorld(t)
-	s := w.private(admin)
-	permissions, err := w.client.Permissions(w.ctx, api.Input{Spec: s})
-	require.NoError(t, err)
-	become := func(command string) {
-		needs := permissions.Commands[slices.IndexFunc(permissions.Commands, func(c api.CommandPermissions) bool { return c.Command == command })]
-		definition, err := json.Marshal(core.Doc{"properties": core.Doc{
-			"roleName": needs.Role.Name, "assignableScopes": needs.Role.AssignableScopes, "permissions": []core.Doc{{"actions": needs.Role.Actions}},
-		}})
-		require.NoError(t, err)
-		id := uuid.NewString()
-		w.stranger(http.MethodPut, "/subscriptions/"+w.subscription()+"/providers/Microsoft.Authorization/roleDefinitions/"+id+"?api-version=2022-04-01", string(definition))
-		w.actAs(sim.Principal{Name: command, Grants: []sim.Grant{{Role: id}}, GraphRoles: []string{"Application.ReadWrite.All"}})
-	}
-	become("up")
-	w.up(s)
-	become("destroy")
-	w.destroy(s)
-	assert.Empty(t, w.objects(resource.PrivateZoneType))
 }

@@ -124,7 +124,7 @@ func (Kind) Permissions(_ context.Context, request saga.Request) (api.Permission
 	var (
 		read  = []string{resource.GroupType + "/read", resource.AROClusterType + "/read"}
 		enter = []string{resource.AROClusterType + "/listAdminCredentials/action"}
-		apply = &permissions.Commands[slices.IndexFunc(permissions.Commands, func(c api.CommandPermissions) bool { return c.Command == "apply" })]
+		apply = permissions.Of("apply")
 	)
 	for _, namespace := range serviceProviders {
 		*apply = azurekind.Command(b.Target, apply.Command, apply.Graph, apply.Role.Actions, []string{namespace + "/register/action"})
@@ -134,6 +134,7 @@ func (Kind) Permissions(_ context.Context, request saga.Request) (api.Permission
 		azurekind.Command(b.Target, "kubeadmin", nil, read, []string{resource.AROClusterType + "/listCredentials/action"}),
 		azurekind.Command(b.Target, "kubeconfig", nil, read, enter),
 		azurekind.Command(b.Target, "bootstrap", nil, read, enter),
+		azurekind.Command(b.Target, "rotate", apply.Graph, permissions.Of("plan").Role.Actions, azurekind.UpdateActions(b.Cluster())),
 		azurekind.Command(b.Target, "doctor", []string{"Application.Read.All"}, read, enter),
 	)
 	return permissions, nil

@@ -12,9 +12,6 @@ import (
 
 // commandPermissions lists what the commands beyond apply need. Those that read the vault also need its data role, which apply grants.
 func commandPermissions(b blueprint.AROHCP, base api.Permissions) []api.CommandPermissions {
-	of := func(command string) api.CommandPermissions {
-		return base.Commands[slices.IndexFunc(base.Commands, func(c api.CommandPermissions) bool { return c.Command == command })]
-	}
 	writes := func(armTypes ...string) (actions []string) {
 		for _, armType := range armTypes {
 			actions = append(actions, armType+"/read", armType+"/write", armType+"/delete")
@@ -23,7 +20,7 @@ func commandPermissions(b blueprint.AROHCP, base api.Permissions) []api.CommandP
 	}
 	const zone = resource.PrivateZoneType
 	var (
-		reads, apply = of("plan").Role.Actions, of("apply")
+		reads, apply = base.Of("plan").Role.Actions, base.Of("apply")
 		credential   = []string{resource.HCPClusterType + "/requestAdminCredential/action"}
 		visit        = slices.Concat(reads, credential)
 		dns, graph   []string
@@ -52,12 +49,14 @@ func commandPermissions(b blueprint.AROHCP, base api.Permissions) []api.CommandP
 		command("bootstrap", nil, enter),
 		command("nodepool", nil, reads, writes(resource.HCPClusterType+"/nodePools")),
 		command("doctor", nil, visit),
+		// Only a rotation of the etcd key writes the cluster.
+		command("rotate", []string{"Application.ReadWrite.OwnedBy"}, enter, azurekind.UpdateActions(resource.HCPCluster{Tracked: resource.Tracked{ID: b.Cluster()}})),
 	}
 	if dns != nil {
 		commands = append(commands, command("private-dns", nil, visit, dns))
 		// Destroy also removes the zone.
-		destroy := of("destroy")
-		base.Commands[slices.IndexFunc(base.Commands, func(c api.CommandPermissions) bool { return c.Command == "destroy" })] = command("destroy", destroy.Graph, destroy.Role.Actions,
+		destroy := base.Of("destroy")
+		*destroy = command("destroy", destroy.Graph, destroy.Role.Actions,
 			slices.DeleteFunc(slices.Concat(dns, enter), func(action string) bool {
 				return !strings.HasSuffix(action, "/read") && !strings.HasSuffix(action, "/delete")
 			}))

@@ -57,6 +57,9 @@ func actionsFor(r saga.Resource, action api.Action) []string {
 	return append(actions, armType+"/delete")
 }
 
+// UpdateActions lists what Resource Manager demands for changing a resource in place.
+func UpdateActions(r saga.Resource) []string { return actionsFor(r, api.ActionUpdate) }
+
 // linkedActions are the rights that a write needs on the resources that it refers to.
 func linkedActions(r saga.Resource) []string {
 	const joinSubnet = resource.VirtualNetworkType + "/subnets/join/action"
