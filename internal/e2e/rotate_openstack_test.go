@@ -224,3 +224,22 @@ func TestOpenStackRotationReachesEveryCopyOrNone(t *testing.T) {
 	w.destroy(s)
 	assert.Empty(t, w.sim.Inventory())
 }
+
+func TestOpenStackRotationMendsACredentialThatIsGone(t *testing.T) {
+	w := newWorld(t)
+	s := w.citc()
+	w.apply(s)
+	m := w.bootManagement()
+	w.routeSSH(m.serve())
+	credential := w.object("openstack/application_credentials")
+	user := bodyOf[struct {
+		ID string `json:"user_id"`
+	}](t, w.object("openstack/keypairs")).ID
+	w.colleague().must(http.MethodDelete, keystoneURL+"/users/"+user+"/application_credentials/"+credential.ID, "")
+	assert.Contains(t, w.openStackRefusal(api.WorkflowApply, s), "slipway rotate")
+
+	w.succeed(api.WorkflowRotateCredentials, rotating(s, 0))
+	c := m.consumers(w.keystoneRefuses)
+	assert.False(t, c.refused(w.agreed(c)))
+	assert.Empty(t, w.plan(s).Changes)
+}

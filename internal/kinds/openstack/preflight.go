@@ -124,7 +124,7 @@ func (p *preflight) credential(ctx context.Context, step string, want resource.O
 		p.Refuse(step, "the cluster was made by user "+owner+", whose credentials only they can see", "Use a worker that signs in as that user.")
 	default:
 		p.Refuse(step, "the credential that the management server holds has expired or been deleted",
-			"Delete that server, and apply builds it again with a new one; the share keeps its data.")
+			"Run `slipway rotate`, which delivers a new one.")
 	}
 }
 
