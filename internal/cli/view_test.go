@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/api"
 )
@@ -55,6 +56,23 @@ func TestTheLiveViewPutsWhatMattersFirst(t *testing.T) {
 		assert.Contains(t, small, text)
 	}
 	assert.Contains(t, strings.Join(frame(80, 70), "\n"), "azure.NodePool/0  after azure.HCPCluster/0\n")
+}
+
+func TestAFleetsTableKeepsWhatNeedsAPersonInASmallWindow(t *testing.T) {
+	now := time.Now()
+	sample := fleetSample{Fleet: api.Fleet{Workflow: api.WorkflowUp}, doing: make([]string, 100)}
+	for i := range sample.doing {
+		sample.Clusters = append(sample.Clusters, api.FleetMember{Target: api.Target{Name: fmt.Sprint("c", i)}, Status: api.RunSucceeded, Started: now, Ended: now})
+	}
+	sample.Clusters[70].Status, sample.Clusters[80].Status, sample.Clusters[90].Status = api.RunRunning, api.RunFailed, api.RunHeld
+	sample.doing[90] = "out of quota"
+
+	v := &fleetView{liveView: liveView{p: &printer{}, size: func() (int, int) { return 80, 6 }, started: now}, latest: sample}
+	lines := v.frame(now)
+	require.Len(t, lines, 4)
+	assert.Contains(t, lines[0], "1 held, 1 failed, 1 running, 97 succeeded")
+	assert.Regexp(t, `c80 +failed`, lines[1])
+	assert.Regexp(t, `c90 +held .*out of quota`, lines[2])
 }
 
 func TestAPipeGetsEachEventOnce(t *testing.T) {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/resource"
 	"github.com/slipway/slipway/internal/sim"
 )
 
@@ -153,4 +155,25 @@ func TestTheCommandsOfAFleet(t *testing.T) {
 	detached := decode[api.Run](t, []byte(run(0, "apply", good, named("slow"), "--yes", "--detach", "--json")))
 	run(0, "cancel", "--id", detached.WorkflowID, "--yes")
 	assert.Contains(t, run(1, "watch", "--id", detached.WorkflowID, "--json"), `"type": "Cancelled"`)
+}
+
+func TestOneQuestionCoversAFleet(t *testing.T) {
+	w := newWorld(t)
+	edge := func(name string) string {
+		return w.file("terraform.tfvars", fmt.Sprintf("kind = \"arc\"\nname = %[1]q\nresource_group_name = %[1]q\nlocation = \"uksouth\"\n", name))
+	}
+	east, west := edge("east"), edge("west")
+
+	screen, code := w.command([]string{answerEnv + "=no"}, "apply", east, west)
+	assert.Equal(t, 1, code)
+	assert.Regexp(t, `(?s)ArcCluster/east.*ArcCluster/west.*principal .*Apply 2 clusters\? \[y/N\]`, screen)
+	assert.Empty(t, w.sim.Inventory())
+
+	screen, code = w.command([]string{answerEnv + "=yes"}, "apply", east, west)
+	require.Zero(t, code, screen)
+	assert.Len(t, w.objects(resource.ArcClusterType), 2)
+
+	screen, code = w.command([]string{answerEnv + "=no"}, "apply", east, west)
+	assert.Zero(t, code)
+	assert.NotContains(t, screen, "[y/N]", "with nothing to change, there is nothing to ask")
 }

@@ -21,13 +21,22 @@ import (
 	"github.com/slipway/slipway/internal/sim/core"
 )
 
-// cliEnv makes the test binary the slipway command, which reads its settings from the environment.
-const cliEnv = "SLIPWAY_E2E_CLI"
+const (
+	// cliEnv makes the test binary the slipway command, which reads its settings from the environment.
+	cliEnv = "SLIPWAY_E2E_CLI"
+	// answerEnv puts a person at its terminal, who types this. All that they see is then on stdout.
+	answerEnv = "SLIPWAY_E2E_ANSWER"
+)
 
 func init() {
-	if os.Getenv(cliEnv) != "" {
-		os.Exit(cli.Run(context.Background(), os.Args[1:], cli.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	if os.Getenv(cliEnv) == "" {
+		return
 	}
+	console := cli.Console{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	if answer := os.Getenv(answerEnv); answer != "" {
+		console.In, console.Err, console.Interactive = strings.NewReader(answer+"\n"), os.Stdout, true
+	}
+	os.Exit(cli.Run(context.Background(), os.Args[1:], console))
 }
 
 // command runs the CLI with further KEY=value settings, and returns its stdout and its exit code.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -61,7 +62,10 @@ func borrowServer(t *testing.T) *server {
 }
 
 // restart stops the server, and starts it again on the same port. With wipe, its database is lost.
-func (s *server) restart(t *testing.T, wipe bool) {
+func (s *server) restart(t *testing.T, wipe bool) { s.outage(t, wipe, 0) }
+
+// outage is restart with some time between.
+func (s *server) outage(t *testing.T, wipe bool, length time.Duration) {
 	t.Helper()
 	address := netip.MustParseAddrPort(s.Address())
 	require.NoError(t, s.Stop())
@@ -69,6 +73,7 @@ func (s *server) restart(t *testing.T, wipe bool) {
 		require.NoError(t, os.RemoveAll(s.dir))
 		require.NoError(t, os.Mkdir(s.dir, 0o700))
 	}
+	time.Sleep(length)
 	var err error
 	s.Server, err = local.StartServer(local.ServerOptions{Dir: s.dir, Port: int(address.Port())})
 	require.NoError(t, err)

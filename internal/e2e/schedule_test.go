@@ -139,6 +139,54 @@ func TestAScheduleRotatesByItselfAndWaitsForABusyCluster(t *testing.T) {
 	assert.Equal(t, "b", core.Doc(w.object(resource.AROClusterType).Body).Str("tags.a"))
 }
 
+func TestOneRunMakesUpForAllThatAnOutageMissed(t *testing.T) {
+	const period, missed = 2 * time.Second, 4
+	w := newWorld(t)
+	target := w.apply(w.profile("arc", `drift_check={ every = "2s" }`)).Target
+	w.eventually("a first run", func() bool { return w.lastRun(target, api.DriftSchedule).Status == api.RunSucceeded })
+
+	// With no worker, no run ends before the schedule has dealt with all that it missed.
+	w.stopWorker()
+	schedule := w.temporal.ScheduleClient().GetHandle(w.ctx, target.ScheduleID(api.DriftSchedule))
+	w.eventually("a run that waits for a worker", func() bool { return w.lastRun(target, api.DriftSchedule).Open() })
+	open := w.lastRun(target, api.DriftSchedule)
+	require.NoError(t, w.temporal.TerminateWorkflow(w.ctx, open.WorkflowID, open.RunID, "the outage begins"))
+	down := time.Now()
+	w.server.outage(t, false, (missed+1)*period)
+	up := time.Now()
+
+	var madeUp int
+	w.eventually("the schedule to catch up", func() bool {
+		described, err := schedule.Describe(w.ctx)
+		if err != nil {
+			return false
+		}
+		madeUp = len(slices.DeleteFunc(described.Info.RecentActions, func(action client.ScheduleActionResult) bool {
+			return action.ScheduleTime.Before(down) || action.ScheduleTime.After(up)
+		}))
+		return madeUp > 0 && described.Info.NumActionsSkippedOverlap >= missed-1
+	})
+	assert.Equal(t, 1, madeUp)
+	w.startWorker()
+	w.eventually("runs to go on", func() bool { return w.lastRun(target, api.DriftSchedule).Status == api.RunSucceeded })
+}
+
+func TestALostDatabaseShowsAsDriftAndStopsNoDestroy(t *testing.T) {
+	w := newWorld(t)
+	s := w.classic(yearly)
+	w.apply(s)
+	w.checkForLeaks()
+	w.saboteur.forgetRuns()
+	w.started = nil
+	w.server.restart(t, true)
+	w.startWorker()
+	w.eventually("the server", func() bool { return w.client.Check(w.ctx) == nil })
+
+	assert.Equal(t, map[string]api.Action{"temporal.Schedule/rotation": api.ActionCreate}, actions(w.plan(s).Changes))
+	w.destroy(s)
+	assert.Empty(t, w.sim.Inventory())
+}
+
 func TestTheCLIRotatesSteersSchedulesAndShowsAges(t *testing.T) {
 	w := newWorld(t)
 	w.apply(w.classic(yearly))
