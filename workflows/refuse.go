@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -14,6 +15,19 @@ import (
 // RegisterRefusal fails every workflow type that the worker does not serve, which Temporal would otherwise retry for ever.
 func RegisterRefusal(registry worker.WorkflowRegistry) {
 	registry.RegisterDynamicWorkflow(refuse, workflow.DynamicRegisterOptions{})
+}
+
+// RegisterPlanningFleet lets a read-only worker serve a fleet that only plans.
+func RegisterPlanningFleet(registry worker.WorkflowRegistry) {
+	register(registry, api.WorkflowFleet, func(ctx workflow.Context, raw json.RawMessage) (api.Fleet, error) {
+		var head struct {
+			Workflow string `json:"workflow"`
+		}
+		if json.Unmarshal(raw, &head) != nil || head.Workflow != api.WorkflowPlan {
+			return api.Fleet{}, refuse(ctx, nil)
+		}
+		return Fleet(ctx, raw)
+	})
 }
 
 func refuse(ctx workflow.Context, _ converter.EncodedValues) error {
@@ -45,7 +59,7 @@ func refusal(name string) *api.Error {
 	}
 	if _, known := api.FindWorkflow(name); known {
 		return &api.Error{Type: api.Refused, Outcome: api.Untouched, Message: fmt.Sprintf(
-			"this namespace's workers are read-only, and serve only %s: start %s in a namespace whose workers may write", strings.Join(reading, ", "), name)}
+			"this namespace's workers are read-only, and serve only %s and a Fleet of plans: start %s in a namespace whose workers may write", strings.Join(reading, ", "), name)}
 	}
 	return &api.Error{Type: api.InvalidInput, Outcome: api.Untouched, Message: fmt.Sprintf(
 		"this worker has no workflow type %q: upgrade it, or use one of %s", name, strings.Join(all, ", "))}

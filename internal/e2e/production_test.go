@@ -87,6 +87,8 @@ func TestAReadOnlyWorkerReadsRefusesAndLeavesRunsAlone(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, api.PhaseFinished, progress.Phase)
 		}
+		assert.NoError(t, w.startFleet(w.fleetOf(api.WorkflowPlan, "east", "west")).Get(w.ctx, nil))
+		assert.Equal(t, api.Refused, w.failure(w.startFleet(w.fleetOf(api.WorkflowApply, "east", "west"))).Type)
 	}))
 }
 

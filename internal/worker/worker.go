@@ -26,6 +26,8 @@ func Options() sdkworker.Options {
 		StickyScheduleToStartTimeout:     2 * time.Second,
 		MaxConcurrentActivityTaskPollers: 8,
 		MaxConcurrentWorkflowTaskPollers: 4,
+		// Steps that start together go straight to this worker, which spares the server a write for each.
+		MaxEagerActivityReservationsPerWorkflowTask: new(64),
 		// The default, one second, mistakes a starved machine for a deadlock.
 		DeadlockDetectionTimeout: 5 * time.Second,
 	}
@@ -75,7 +77,9 @@ func Register(registry sdkworker.Registry, getenv func(string) string) (err erro
 	w.registry.RegisterActivityWithOptions(w.describe, activity.RegisterOptions{Name: saga.ActivityWorkerInfo})
 	w.registry.RegisterActivityWithOptions(lockHolder, activity.RegisterOptions{Name: saga.ActivityLockHolder})
 	workflows.RegisterReading(registry)
-	if !w.readOnly {
+	if w.readOnly {
+		workflows.RegisterPlanningFleet(registry)
+	} else {
 		workflows.RegisterWriting(registry)
 	}
 	workflows.RegisterRefusal(registry)
