@@ -93,17 +93,23 @@ func (c cost) String() string {
 	return fmt.Sprintf("%.2f s (CPU %.2f s, %.0f MB)", c.wall.Seconds(), c.cpu.Seconds(), c.peak)
 }
 
-// median runs a short command five times, and returns the run of middling time with the highest peak of any.
-func median(run func() (cost, error)) (c cost, err error) {
-	runs, peak := make([]cost, 5), 0.0
+// repeated runs a short command five times, and returns the median.
+func repeated(run func() (cost, error)) (c cost, err error) {
+	runs := make([]cost, 5)
 	for i := range runs {
 		if runs[i], err = run(); err != nil {
 			return c, err
 		}
-		peak = max(peak, runs[i].peak)
 	}
-	slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
-	c = runs[len(runs)/2]
-	c.peak = peak
-	return c, nil
+	return median(runs), nil
+}
+
+// median is the run of middling time, with the highest peak of any.
+func median(runs []cost) cost {
+	runs = slices.SortedFunc(slices.Values(runs), func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
+	c := runs[len(runs)/2]
+	for _, run := range runs {
+		c.peak = max(c.peak, run.peak)
+	}
+	return c
 }

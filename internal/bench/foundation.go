@@ -12,31 +12,30 @@ import (
 	"github.com/slipway/slipway/api"
 )
 
+// rounds is how often each tool builds the foundation. They take turns, so that a busy moment of the machine falls on both.
+const rounds = 5
+
 func measureFoundation(ctx context.Context, b *bench) error {
 	var (
-		ours           cycle
-		worker, server float64
+		ourRounds, theirRounds [rounds]cycle
+		worker, server         float64
 	)
 	err := b.withSlipway(ctx, "foundation", 0, func(r *rig) (err error) {
-		if ours, err = r.foundation(ctx, 1); err != nil {
-			return err
+		for i := range rounds {
+			if ourRounds[i], err = r.foundationAndPlan(ctx); err != nil {
+				return err
+			}
+			if theirRounds[i], err = b.tofuCycle(ctx, "foundation", 0, tofuFastest); err != nil {
+				return err
+			}
 		}
-		// A plan has nothing to change only once the whole cluster stands.
-		if _, err = r.slipway(ctx, "apply", b.public()); err != nil {
-			return err
-		}
-		ours.plan, err = median(func() (cost, error) { return r.slipway(ctx, "plan", b.public(), "--detailed-exitcode") })
-		fmt.Printf("       Slipway, the whole cluster: plan %s\n", ours.plan)
 		worker, server = memory(r.worker.Process.Pid, "VmHWM"), memory(r.server.Process.Pid, "VmHWM")
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	theirs, err := b.tofuCycle(ctx, "foundation", 0, tofuFastest)
-	if err != nil {
-		return err
-	}
+	ours, theirs := medianCycle(ourRounds[:]), medianCycle(theirRounds[:])
 	race("apply", ours.apply, theirs.apply, 10)
 	race("destroy", ours.destroy, theirs.destroy, 10)
 	race("plan", ours.plan, theirs.plan, 10)
@@ -44,6 +43,30 @@ func measureFoundation(ctx context.Context, b *bench) error {
 	verdict(share <= 0.5, "plan's memory: CLI %.0f MB + worker %.0f MB against %.0f MB: %.2fx (target: at most 0.5x); Temporal has %.0f MB",
 		ours.plan.peak, worker, theirs.plan.peak, share, server)
 	return nil
+}
+
+// foundationAndPlan adds a plan with nothing to change, for which the whole cluster must stand.
+func (r *rig) foundationAndPlan(ctx context.Context) (c cycle, err error) {
+	if c, err = r.foundation(ctx, 1); err != nil {
+		return c, err
+	}
+	if _, err = r.slipway(ctx, "apply", r.public()); err != nil {
+		return c, err
+	}
+	if c.plan, err = repeated(func() (cost, error) { return r.slipway(ctx, "plan", r.public(), "--detailed-exitcode") }); err != nil {
+		return c, err
+	}
+	fmt.Printf("       Slipway, the whole cluster: plan %s\n", c.plan)
+	_, err = r.slipway(ctx, "destroy", r.public())
+	return c, err
+}
+
+func medianCycle(cycles []cycle) cycle {
+	var applies, plans, destroys []cost
+	for _, c := range cycles {
+		applies, plans, destroys = append(applies, c.apply), append(plans, c.plan), append(destroys, c.destroy)
+	}
+	return cycle{apply: median(applies), plan: median(plans), destroy: median(destroys)}
 }
 
 func measureDefaults(ctx context.Context, b *bench) error {

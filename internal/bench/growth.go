@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -34,13 +35,18 @@ func (b *bench) footprint(ctx context.Context, name string, speed float64, args 
 	return f, err
 }
 
+// measurePools runs twice, since a write that is done at once needs no second activity to wait for it.
 func measurePools(ctx context.Context, b *bench) error {
+	return errors.Join(comparePools(ctx, b, 0), comparePools(ctx, b, 60))
+}
+
+func comparePools(ctx context.Context, b *bench, speed float64) error {
 	apply := func(count int) (footprint, error) {
 		pools := make([]string, count)
 		for i := range pools {
 			pools[i] = fmt.Sprintf(`np-%d = { vm_size = "Standard_D4s_v6", replicas = 2 }`, i+1)
 		}
-		return b.footprint(ctx, fmt.Sprint("pools-", count), 0, "apply", b.public(), "--var", "node_pools={"+strings.Join(pools, ",")+"}")
+		return b.footprint(ctx, fmt.Sprintf("pools-%d-speed-%g", count, speed), speed, "apply", b.public(), "--var", "node_pools={"+strings.Join(pools, ",")+"}")
 	}
 	few, err := apply(2)
 	if err != nil {
@@ -59,11 +65,12 @@ func measurePools(ctx context.Context, b *bench) error {
 
 func measureHistory(ctx context.Context, b *bench) error {
 	// The same operations are asynchronous in both runs; only the length of the waits differs.
-	short, err := b.footprint(ctx, "history-60", 60, "up", b.public())
+	short, err := b.footprint(ctx, "history-minute", 60, "up", b.public())
 	if err != nil {
 		return err
 	}
-	long, err := b.footprint(ctx, "history-1", 1, "up", b.public())
+	// At real speed it takes 40 minutes.
+	long, err := b.footprint(ctx, "history-hour", 0.66, "up", b.public())
 	if err != nil {
 		return err
 	}

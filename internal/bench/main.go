@@ -33,7 +33,7 @@ var measures = []measure{
 	{"defaults", "OpenTofu's foundation with an open vault, at its defaults and tuned (4 min)", true, measureDefaults},
 	{"real", "the foundation at real speed, beside OpenTofu (10 min)", true, measureReal},
 	{"kill", "SIGKILL in mid-create, then apply and destroy, beside OpenTofu (15 min)", true, measureKill},
-	{"history", "the history of up at real speed, against that at 60 times the speed (45 min)", true, measureHistory},
+	{"history", "the history of an up that lasts an hour, against one that lasts a minute (1 h)", true, measureHistory},
 	{"floor", "apply and destroy at real speed, against the longest chain (1 h)", true, measureFloor},
 }
 

@@ -86,7 +86,7 @@ func (b *bench) tofuCycle(ctx context.Context, name string, speed float64, s tof
 		if c.apply, err = r.time(ctx, b.tofuPath(), s.arguments("apply")...); err != nil {
 			return err
 		}
-		if c.plan, err = median(func() (cost, error) { return r.time(ctx, b.tofuPath(), s.arguments("plan")...) }); err != nil {
+		if c.plan, err = repeated(func() (cost, error) { return r.time(ctx, b.tofuPath(), s.arguments("plan")...) }); err != nil {
 			return err
 		}
 		if c.destroy, err = r.time(ctx, b.tofuPath(), s.arguments("destroy")...); err != nil {
