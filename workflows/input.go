@@ -46,7 +46,7 @@ func accept[In input](ctx workflow.Context, raw json.RawMessage, full depth) (in
 }
 
 func identify(ctx workflow.Context, spec json.RawMessage, full depth) (api.Target, error) {
-	return call[api.Target](ctx, saga.ActivityIdentify, saga.Identification{Spec: spec, Full: bool(full)})
+	return ask[api.Target](ctx, saga.ActivityIdentify, saga.Identification{Spec: spec, Full: bool(full)})
 }
 
 // decode reads input strictly. None at all leaves the zero value.
@@ -74,6 +74,14 @@ func invalid(format string, args ...any) error {
 // call runs an activity that belongs to no one resource.
 func call[Out, In any](ctx workflow.Context, name string, in In) (out Out, err error) {
 	err = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, saga.ActivityOptions("", "")), name, in).Get(ctx, &out)
+	return out, err
+}
+
+// ask is call for an activity that usually answers at once. It runs in this worker, with no trip through the server.
+func ask[Out, In any](ctx workflow.Context, name string, in In) (out Out, err error) {
+	remote := saga.ActivityOptions("", "")
+	local := workflow.LocalActivityOptions{StartToCloseTimeout: remote.StartToCloseTimeout, RetryPolicy: remote.RetryPolicy}
+	err = workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, local), name, in).Get(ctx, &out)
 	return out, err
 }
 

@@ -48,16 +48,7 @@ func locked[In input, Out any](ctx workflow.Context, raw json.RawMessage, full d
 		out, err = body(s, in)
 		flush()
 	}
-	s.progress.Phase, s.progress.Hold = api.PhaseFinished, nil
-	if err == nil {
-		return out, nil
-	}
-	failure := explain(err)
-	if failure.Outcome == "" {
-		failure.Outcome = api.Untouched
-	}
-	note(ctx, api.MemoOutcome, string(failure.Outcome))
-	return out, failure.Temporal()
+	return out, s.end(ctx, err)
 }
 
 // delegate runs the workflow again as a child under the lock's ID, and stands in for it.

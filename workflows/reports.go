@@ -31,12 +31,12 @@ func Permissions(ctx workflow.Context, raw json.RawMessage) (api.Permissions, er
 
 // List finds the clusters that bear Slipway's marks.
 func List(ctx workflow.Context, raw json.RawMessage) (api.Clusters, error) {
-	return conclude(relay[api.Clusters, api.ListInput](ctx, raw, saga.ActivityList))
+	return conclude(relay(ctx, raw, call[api.Clusters, api.ListInput], saga.ActivityList))
 }
 
 // WorkerInfo tells a client the workers' public key and defaults.
 func WorkerInfo(ctx workflow.Context, raw json.RawMessage) (api.WorkerInfo, error) {
-	return conclude(relay[api.WorkerInfo, api.WorkerInfoInput](ctx, raw, saga.ActivityWorkerInfo))
+	return conclude(relay(ctx, raw, ask[api.WorkerInfo, api.WorkerInfoInput], saga.ActivityWorkerInfo))
 }
 
 func report[Out any](ctx workflow.Context, raw json.RawMessage, full depth, activity string) (out Out, err error) {
@@ -47,10 +47,10 @@ func report[Out any](ctx workflow.Context, raw json.RawMessage, full depth, acti
 	return call[Out](ctx, activity, saga.Request{Run: saga.Run{Target: target}, Spec: in.Spec, Preview: true})
 }
 
-func relay[Out, In any](ctx workflow.Context, raw json.RawMessage, activity string) (out Out, err error) {
+func relay[Out, In any](ctx workflow.Context, raw json.RawMessage, run func(workflow.Context, string, In) (Out, error), activity string) (out Out, err error) {
 	var in In
 	if err := decode(raw, &in); err != nil {
 		return out, err
 	}
-	return call[Out](ctx, activity, in)
+	return run(ctx, activity, in)
 }

@@ -33,16 +33,7 @@ func RotateCredentials(ctx workflow.Context, raw json.RawMessage) (api.Result, e
 		return api.Result{}, err
 	}
 	result, err := r.run(ctx, raw)
-	r.progress.Phase, r.progress.Hold = api.PhaseFinished, nil
-	if err == nil {
-		return result, nil
-	}
-	failure := explain(err)
-	if failure.Outcome == "" {
-		failure.Outcome = api.Untouched
-	}
-	note(ctx, api.MemoOutcome, string(failure.Outcome))
-	return result, failure.Temporal()
+	return result, r.end(ctx, err)
 }
 
 // CredentialAges says how old a cluster's credentials are, and when they expire.

@@ -151,6 +151,18 @@ func (s *session) settle(ctx workflow.Context, runner *saga.Runner, policy api.O
 	return failure
 }
 
+// end closes the run's progress, and gives its error the form that callers and lists of runs get.
+func (s *session) end(ctx workflow.Context, err error) error {
+	s.progress.Phase, s.progress.Hold = api.PhaseFinished, nil
+	if err == nil {
+		return nil
+	}
+	failure := explain(err)
+	failure.Outcome = cmp.Or(failure.Outcome, api.Untouched)
+	note(ctx, api.MemoOutcome, string(failure.Outcome))
+	return failure.Temporal()
+}
+
 // resultWithOutputs adds the cluster's outputs. The work stands even if they cannot be read.
 func (s *session) resultWithOutputs(ctx workflow.Context) api.Result {
 	outputs, err := call[api.Outputs](ctx, saga.ActivityOutputs, saga.Request{Run: s.runOf(ctx, ""), Spec: s.input.Spec})

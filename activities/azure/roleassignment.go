@@ -166,11 +166,18 @@ func (d roleAssignments) Find(ctx context.Context, run saga.Run) ([]resource.Rol
 		return nil, err
 	}
 	group := GroupOf(run.Target)
-	holders, err := identityHolders(ctx, s, group)
-	if err != nil {
+	var (
+		holders map[string]resource.ID
+		lookup  errgroup.Group
+	)
+	lookup.Go(func() (err error) {
+		holders, err = identityHolders(ctx, s, group)
+		return err
+	})
+	list, err := assignmentsAround(ctx, s, group, "")
+	if err = cmp.Or(lookup.Wait(), err); err != nil {
 		return nil, err
 	}
-	list, err := assignmentsAround(ctx, s, group, "")
 	var found []resource.RoleAssignment
 	for _, live := range list {
 		if grant, mark := readAssignment(live); run.Owns(mark) {
@@ -178,7 +185,7 @@ func (d roleAssignments) Find(ctx context.Context, run saga.Run) ([]resource.Rol
 			found = append(found, grant)
 		}
 	}
-	return found, err
+	return found, nil
 }
 
 // MarkedGrants lists the cluster's role assignments. Azure cannot tell which application a principal belongs to, so none has its App.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 
+	"github.com/slipway/slipway/internal/connect"
 	"github.com/slipway/slipway/internal/local"
 	"github.com/slipway/slipway/internal/local/envfile"
 	"github.com/slipway/slipway/internal/local/loopback"
@@ -146,7 +146,7 @@ func (in *instance) startWorker() error {
 	if in.noWorker {
 		return nil
 	}
-	c, err := client.Dial(client.Options{HostPort: in.env["TEMPORAL_ADDRESS"], Namespace: local.Namespace, Logger: log.NewStructuredLogger(in.logger)})
+	c, err := connect.Dial(context.Background(), client.Options{HostPort: in.env["TEMPORAL_ADDRESS"], Namespace: local.Namespace}, in.logger)
 	if err != nil {
 		return fmt.Errorf("cannot connect the worker: %w", err)
 	}

@@ -14,10 +14,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
-	"go.temporal.io/sdk/log"
 
+	"github.com/slipway/slipway/internal/connect"
 	"github.com/slipway/slipway/internal/version"
 	"github.com/slipway/slipway/internal/worker"
 )
@@ -73,10 +72,9 @@ func run(ctx context.Context, getenv func(string) string, logs io.Writer) error 
 	if err != nil {
 		return fmt.Errorf("reading the TEMPORAL_* settings: %w", err)
 	}
-	options.Logger = log.NewStructuredLogger(logger)
 	dialing, cancel := context.WithTimeout(ctx, dialLimit)
 	defer cancel()
-	c, err := client.DialContext(dialing, options)
+	c, err := connect.Dial(dialing, options, logger)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil

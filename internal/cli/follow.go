@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	firstPoll   = 50 * time.Millisecond
+	firstPoll   = 250 * time.Millisecond
 	slowestPoll = time.Second
 	frameTime   = 125 * time.Millisecond
 	// lastLookLimit bounds the query of an ended run, whose worker may be gone.
@@ -143,7 +143,7 @@ func (a *app) watch(ctx context.Context, f *following, out any) (*api.HoldState,
 	}
 }
 
-// poll asks often at first, so that a short run feels instant.
+// poll asks more often at first, when steps are short. The end of a run does not wait for it.
 func poll(ctx context.Context, run *api.Run, samples chan<- sample) {
 	for delay := firstPoll; pause(ctx, delay); delay = min(delay*5/4, slowestPoll) {
 		progress, err := run.Progress(ctx)

@@ -15,9 +15,9 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
-	"go.temporal.io/sdk/log"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/connect"
 	"github.com/slipway/slipway/internal/local/envfile"
 )
 
@@ -65,12 +65,11 @@ func (s *server) connect(ctx context.Context) (*api.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	s.address, s.namespace = options.HostPort, cmp.Or(options.Namespace, client.DefaultNamespace)
 
 	dialing, cancel := context.WithTimeout(ctx, dialLimit)
 	defer cancel()
-	s.temporal, err = client.DialContext(dialing, options)
+	s.temporal, err = connect.Dial(dialing, options, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, s.dialError(ctx, err)
 	}

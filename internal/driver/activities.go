@@ -110,7 +110,7 @@ func (h handler[R]) ensure(ctx context.Context, call saga.Call[R]) (saga.Reply, 
 	if reply.Operation, err = h.driver.Put(ctx, call.Run, change); err != nil {
 		return saga.Reply{}, writeError{err}
 	}
-	if reply.Operation != nil {
+	if reply.Operation = h.outstanding(ctx, call.Run, reply.Operation); reply.Operation != nil {
 		reply.Status = saga.Begun
 	}
 	return reply, nil
@@ -139,7 +139,7 @@ func (h handler[R]) delete(ctx context.Context, call saga.Call[R]) (saga.Reply, 
 		if reply.Operation, err = h.driver.Remove(ctx, call.Run, seen); err != nil {
 			return reply, writeError{err}
 		}
-		if reply.Operation != nil {
+		if reply.Operation = h.outstanding(ctx, call.Run, reply.Operation); reply.Operation != nil {
 			return reply, nil
 		}
 	}

@@ -36,6 +36,22 @@ func (h handler[R]) wait(ctx context.Context, call saga.Call[R]) (saga.Reply, er
 	return saga.Reply{}, fault.Temporal(ctx)
 }
 
+// outstanding takes the first look at an operation if that is due sooner than a Wait could start, and
+// returns nil if it has succeeded. Anything else is left for Wait to see again and to judge.
+func (h handler[R]) outstanding(ctx context.Context, run saga.Run, op *saga.Operation) *saga.Operation {
+	poller, ok := h.driver.(Poller)
+	if !ok || op == nil || op.Handle == "" || time.Until(op.NotBefore) > firstPoll {
+		return op
+	}
+	time.Sleep(time.Until(op.NotBefore))
+	ctx, cancel := context.WithTimeout(ctx, longestPoll)
+	defer cancel()
+	if poll, err := poller.Poll(ctx, run, op.Handle); err != nil || poll.Running || poll.Lost {
+		return op
+	}
+	return nil
+}
+
 func (h handler[R]) check(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
 	done := saga.Reply{Status: saga.Done}
 	if poller, ok := h.driver.(Poller); ok && call.Operation != nil && call.Operation.Handle != "" {

@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/interceptor"
-	"go.temporal.io/sdk/log"
 	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/slipway/slipway/api"
+	"github.com/slipway/slipway/internal/connect"
 	"github.com/slipway/slipway/internal/profile"
 	"github.com/slipway/slipway/internal/secret"
 	"github.com/slipway/slipway/internal/sim"
@@ -113,7 +113,7 @@ var panics = regexp.MustCompile(`msg="(Workflow|Activity) panic.*`)
 
 func dial(address string, logs io.Writer) (client.Client, error) {
 	logger := slog.New(slog.NewTextHandler(logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	return client.Dial(client.Options{HostPort: address, Identity: "e2e", Logger: log.NewStructuredLogger(logger)})
+	return connect.Dial(context.Background(), client.Options{HostPort: address, Identity: "e2e"}, logger)
 }
 
 // startWorker replaces the worker by one with the present w.env.

@@ -109,5 +109,9 @@ func dynamicConfig() dynamicconfig.StaticClient {
 	} {
 		settings[rate.Key()] = noLimit
 	}
+	// The server caches a setting by its address, and a bare value would get a new one at each read.
+	for key, value := range settings {
+		settings[key] = []dynamicconfig.ConstrainedValue{{Value: value}}
+	}
 	return settings
 }

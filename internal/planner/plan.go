@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/driver"
 	"github.com/slipway/slipway/internal/saga"
@@ -56,16 +58,22 @@ func (p *Planner) plan(ctx context.Context, kind Kind, request saga.Request) (sa
 // observe reads all that the survey names, and decides what to do with each.
 func (d *draft) observe(ctx context.Context, survey Survey) error {
 	resources := slices.Concat(survey.Wanted, survey.Scaffolding)
-	wanted, err := d.inspect(ctx, resources, driver.Handler.Compare)
-	if err != nil {
+	var (
+		wanted, others []*Item
+		reads          errgroup.Group
+	)
+	reads.Go(func() (err error) {
+		wanted, err = d.inspect(ctx, resources, driver.Handler.Compare)
 		return err
-	}
-	found, err := d.sweep(ctx, survey, slices.Concat(resources, survey.Unwanted))
-	if err != nil {
+	})
+	reads.Go(func() error {
+		found, err := d.sweep(ctx, survey, slices.Concat(resources, survey.Unwanted))
+		if err == nil {
+			others, err = d.inspect(ctx, slices.Concat(survey.Unwanted, found), driver.Handler.Observe)
+		}
 		return err
-	}
-	others, err := d.inspect(ctx, slices.Concat(survey.Unwanted, found), driver.Handler.Observe)
-	if err != nil {
+	})
+	if err := reads.Wait(); err != nil {
 		return err
 	}
 

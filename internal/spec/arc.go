@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
@@ -10,20 +9,20 @@ import (
 
 var (
 	arcName = form{
-		regexp.MustCompile(`^[-\w]{1,260}$`), "a valid cluster name",
+		lazy(`^[-\w]{1,260}$`), "a valid cluster name",
 		"Use up to 260 letters, digits, hyphens and underscores.",
 	}
 	arcAgentVersion = form{
-		regexp.MustCompile(`^[^\s\pC]{1,64}$`), "an agent version",
+		lazy(`^[^\s\pC]{1,64}$`), "an agent version",
 		`Write one such as "1.18.0", or leave the key out to follow the current release.`,
 	}
 	roleDefinitionID = form{
-		regexp.MustCompile(`(?i)^((/subscriptions/` + uuidPattern + `)?/providers/Microsoft\.Authorization/roleDefinitions/)?` + uuidPattern + `$`),
+		lazy(`(?i)^((/subscriptions/` + uuidPattern + `)?/providers/Microsoft\.Authorization/roleDefinitions/)?` + uuidPattern + `$`),
 		"the ID of a role", "Give the role's UUID or its full ID, or use role_definition_name.",
 	}
 	// groupScope captures the subscription and the group.
 	groupScope = form{
-		regexp.MustCompile(`(?i)^/subscriptions/(` + uuidPattern + `)/resourceGroups/([-\pL\p{Nd}_.()]+)` +
+		lazy(`(?i)^/subscriptions/(` + uuidPattern + `)/resourceGroups/([-\pL\p{Nd}_.()]+)` +
 			`(/providers/[\w.]+(/\w+/[-\pL\p{Nd}_.()]*[-\pL\p{Nd}_()])+)?$`),
 		"the ID of a resource group, or of a resource in one", "Give the full ID, or leave the key out for the cluster's own group.",
 	}
@@ -87,7 +86,7 @@ func (c *checker) arcGrant(at string, grant api.ArcRoleAssignment, s *api.ArcSpe
 	if !c.match(at+".scope", grant.Scope, groupScope) {
 		return
 	}
-	scope := groupScope.pattern.FindStringSubmatch(grant.Scope)
+	scope := groupScope.pattern().FindStringSubmatch(grant.Scope)
 	if !strings.EqualFold(scope[2], s.ResourceGroupName) || s.SubscriptionID != "" && !strings.EqualFold(scope[1], s.SubscriptionID) {
 		c.add(at+".scope", "Make that grant elsewhere, with the output identity_principal_id.",
 			"is outside the cluster's resource group, where destroy would not find the grant")

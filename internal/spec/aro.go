@@ -2,7 +2,6 @@ package spec
 
 import (
 	"net/netip"
-	"regexp"
 	"strings"
 
 	"github.com/slipway/slipway/api"
@@ -10,15 +9,15 @@ import (
 
 var (
 	aroClusterName = form{
-		regexp.MustCompile(`^[a-zA-Z]([-a-zA-Z0-9]{0,28}[a-zA-Z0-9])?$`), "a valid cluster name",
+		lazy(`^[a-zA-Z]([-a-zA-Z0-9]{0,28}[a-zA-Z0-9])?$`), "a valid cluster name",
 		"Use up to 30 letters, digits and hyphens; start with a letter, and end with a letter or digit.",
 	}
 	aroDomain = form{
-		regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?){0,8}$`), "a valid domain",
+		lazy(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?){0,8}$`), "a valid domain",
 		`Write a lower-case label that starts with a letter, or a domain such as "aro.example.com".`,
 	}
 	aroVersion = form{
-		regexp.MustCompile(`^[1-9]\d{0,3}(\.(0|[1-9]\d{0,3})){1,2}$`), "a version of the form X.Y or X.Y.Z",
+		lazy(`^[1-9]\d{0,3}(\.(0|[1-9]\d{0,3})){1,2}$`), "a version of the form X.Y or X.Y.Z",
 		`"slipway versions" lists those in the region.`,
 	}
 	// ovnRanges are those that OVN-Kubernetes uses inside every cluster.

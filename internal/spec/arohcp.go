@@ -1,23 +1,21 @@
 package spec
 
 import (
-	"regexp"
-
 	"github.com/slipway/slipway/api"
 )
 
 var (
 	hcpClusterName = form{
-		regexp.MustCompile(`^[a-zA-Z]([-a-zA-Z0-9]{0,52}[a-zA-Z0-9])?$`), "a valid cluster name",
+		lazy(`^[a-zA-Z]([-a-zA-Z0-9]{0,52}[a-zA-Z0-9])?$`), "a valid cluster name",
 		"Use up to 54 letters, digits and hyphens; start with a letter, and end with a letter or digit.",
 	}
 	// A redirect receives sign-in codes, so its host must not be able to leave the cluster's domain.
 	redirectHost = form{
-		regexp.MustCompile(`^(?i:` + dnsNamePattern + `)$`), "a host name",
+		lazy(`^(?i:` + dnsNamePattern + `)$`), "a host name",
 		`Give only what goes before the cluster's apps domain, such as "rh-ai".`,
 	}
 	redirectPath = form{
-		regexp.MustCompile(`^/[^\s\pC#*\\]*$`), "a URL path",
+		lazy(`^/[^\s\pC#*\\]*$`), "a URL path",
 		`Start it with "/", and leave out spaces, "#", "*" and backslashes.`,
 	}
 	hcpChannels = []string{"stable", "fast", "candidate", "nightly"}

@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/slipway/slipway/api"
@@ -15,7 +14,7 @@ const (
 )
 
 var hcpPoolName = form{
-	regexp.MustCompile(`^[a-zA-Z]([-a-zA-Z0-9]{0,13}[a-zA-Z0-9])?$`), "a valid node pool name",
+	lazy(`^[a-zA-Z]([-a-zA-Z0-9]{0,13}[a-zA-Z0-9])?$`), "a valid node pool name",
 	"Use up to 15 letters, digits and hyphens; start with a letter, and end with a letter or digit.",
 }
 
@@ -114,7 +113,7 @@ func (c *checker) hcpPoolSubnet(key, id string, s *api.AROHCPSpec) {
 	if !c.match(key, id, subnetID) {
 		return
 	}
-	parts := subnetID.pattern.FindStringSubmatch(id)
+	parts := subnetID.pattern().FindStringSubmatch(id)
 	subscription, group, vnet, subnet := parts[1], parts[2], parts[3], parts[4]
 	switch {
 	case s.SubscriptionID != "" && !strings.EqualFold(subscription, s.SubscriptionID),

@@ -11,36 +11,36 @@ const uuidPattern = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 
 var (
 	uuid = form{
-		regexp.MustCompile(`^` + uuidPattern + `$`), "a UUID",
+		lazy(`^` + uuidPattern + `$`), "a UUID",
 		`Use the ID, not the name. It has the form "00000000-0000-0000-0000-000000000000".`,
 	}
 	cloudName = form{
-		regexp.MustCompile(`^[a-z][a-z0-9]{0,31}$`), "the name of a cloud",
+		lazy(`^[a-z][a-z0-9]{0,31}$`), "the name of a cloud",
 		"Give a name from the worker's SLIPWAY_CLOUDS, in lower case. A profile cannot name a host.",
 	}
 	location = form{
-		regexp.MustCompile(`^[a-z][a-z0-9]{2,39}$`), "an Azure region",
+		lazy(`^[a-z][a-z0-9]{2,39}$`), "an Azure region",
 		`Write a name such as "uksouth" or "UK South".`,
 	}
 	groupName = form{
-		regexp.MustCompile(`^[-\pL\p{Nd}_.()]{0,89}[-\pL\p{Nd}_()]$`), "a valid resource group name",
+		lazy(`^[-\pL\p{Nd}_.()]{0,89}[-\pL\p{Nd}_()]$`), "a valid resource group name",
 		"Use up to 90 letters, digits, hyphens, underscores, periods and parentheses, and do not end with a period.",
 	}
 	vnetName = form{
-		regexp.MustCompile(`^[a-zA-Z0-9][-\w.]{0,62}\w$`), "a valid virtual network name",
+		lazy(`^[a-zA-Z0-9][-\w.]{0,62}\w$`), "a valid virtual network name",
 		"Use 2 to 64 letters, digits, hyphens, underscores and periods; start with a letter or digit, and do not end with a hyphen or period.",
 	}
 	// networkName fits subnets, security groups, interfaces and public addresses.
 	networkName = form{
-		regexp.MustCompile(`^[a-zA-Z0-9]([-\w.]{0,78}\w)?$`), "a valid name for a network resource",
+		lazy(`^[a-zA-Z0-9]([-\w.]{0,78}\w)?$`), "a valid name for a network resource",
 		"Use up to 80 letters, digits, hyphens, underscores and periods; start with a letter or digit, and do not end with a hyphen or period.",
 	}
 	vaultSecretName = form{
-		regexp.MustCompile(`^[0-9a-zA-Z-]{1,127}$`), "a valid Key Vault secret name",
+		lazy(`^[0-9a-zA-Z-]{1,127}$`), "a valid Key Vault secret name",
 		"Use up to 127 letters, digits and hyphens.",
 	}
 	vmSize = form{
-		regexp.MustCompile(`^(?i:Standard)_[A-Za-z][-\w]{1,50}$`), "an Azure VM size",
+		lazy(`^(?i:Standard)_[A-Za-z][-\w]{1,50}$`), "an Azure VM size",
 		`Write one such as "Standard_D4s_v6".`,
 	}
 	subnetID            = resourceID("a subnet", "Microsoft.Network/virtualNetworks/NAME/subnets/NAME")
@@ -52,7 +52,7 @@ func resourceID(what, path string) form {
 	const name = `([-\pL\p{Nd}_.()]+)`
 	tail := strings.ReplaceAll(regexp.QuoteMeta(path), "NAME", name)
 	return form{
-		regexp.MustCompile(`(?i)^/subscriptions/(` + uuidPattern + `)/resourceGroups/` + name + `/providers/` + tail + `$`),
+		lazy(`(?i)^/subscriptions/(` + uuidPattern + `)/resourceGroups/` + name + `/providers/` + tail + `$`),
 		"the ID of " + what,
 		"Give the full ID: /subscriptions/ID/resourceGroups/NAME/providers/" + path + ".",
 	}

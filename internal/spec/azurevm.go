@@ -16,19 +16,19 @@ const maxTagsAndSubnets = 44
 var (
 	// shortName is short enough for three of them to make a disk's name.
 	shortName = form{
-		regexp.MustCompile(`^[a-zA-Z]([-a-zA-Z0-9]{0,22}[a-zA-Z0-9])?$`), "a valid name",
+		lazy(`^[a-zA-Z]([-a-zA-Z0-9]{0,22}[a-zA-Z0-9])?$`), "a valid name",
 		"Use up to 24 letters, digits and hyphens; start with a letter, and end with a letter or digit.",
 	}
 	linuxUser = form{
-		regexp.MustCompile(`^[a-z_][-a-z0-9_]{0,31}$`), "a valid user name",
+		lazy(`^[a-z_][-a-z0-9_]{0,31}$`), "a valid user name",
 		"Use up to 32 lower-case letters, digits, hyphens and underscores, and start with a letter.",
 	}
 	storageAccountName = form{
-		regexp.MustCompile(`^[a-z0-9]{3,24}$`), "a valid storage account name",
+		lazy(`^[a-z0-9]{3,24}$`), "a valid storage account name",
 		"Use 3 to 24 lower-case letters and digits, or leave it out to have one derived.",
 	}
 	imagePart = form{
-		regexp.MustCompile(`^[a-zA-Z0-9][-\w.]{0,127}$`), "part of an image's name",
+		lazy(`^[a-zA-Z0-9][-\w.]{0,127}$`), "part of an image's name",
 		`"az vm image list" shows each image's publisher, offer, SKU and version.`,
 	}
 	serviceTag    = regexp.MustCompile(`^(\*|[A-Za-z][A-Za-z0-9.]*)$`)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/agext/levenshtein"
 
@@ -35,9 +36,14 @@ func (c *checker) required(key, value, example string) bool {
 
 // form is a shape that a string must have.
 type form struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	what    string // completes "... is not"
 	cure    string
+}
+
+// lazy compiles a pattern at its first use, so that a command does not start by compiling every kind's.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func (c *checker) match(key, value string, f form) bool {
@@ -49,7 +55,7 @@ func (c *checker) match(key, value string, f form) bool {
 
 // mustMatch is match for a map's key or a list's item, where empty does not mean unset.
 func (c *checker) mustMatch(key, value string, f form) bool {
-	ok := f.pattern.MatchString(value)
+	ok := f.pattern().MatchString(value)
 	if !ok {
 		c.add(key, f.cure, "%s is not %s", quote(value), f.what)
 	}

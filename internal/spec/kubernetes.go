@@ -1,8 +1,6 @@
 package spec
 
 import (
-	"regexp"
-
 	"github.com/slipway/slipway/api"
 )
 
@@ -14,11 +12,11 @@ const (
 
 var (
 	labelKey = form{
-		regexp.MustCompile(`^(` + dnsNamePattern + `/)?` + labelPattern + `$`), "a valid Kubernetes label or taint key",
+		lazy(`^(` + dnsNamePattern + `/)?` + labelPattern + `$`), "a valid Kubernetes label or taint key",
 		`Use up to 63 letters, digits, hyphens, underscores and periods, with a letter or digit at each end, after an optional prefix such as "example.com/".`,
 	}
 	labelValue = form{
-		regexp.MustCompile(`^` + labelPattern + `$`), "a valid Kubernetes label or taint value",
+		lazy(`^` + labelPattern + `$`), "a valid Kubernetes label or taint value",
 		"Use up to 63 letters, digits, hyphens, underscores and periods, with a letter or digit at each end.",
 	}
 )

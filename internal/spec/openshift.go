@@ -11,19 +11,19 @@ import (
 var (
 	// These reach Argo CD's policy, in which a comma or a new line would begin another rule.
 	adminUser = form{
-		regexp.MustCompile(`^[^\s\pC,"@:]+@[^\s\pC,"@:]+$`), "a user principal name",
+		lazy(`^[^\s\pC,"@:]+@[^\s\pC,"@:]+$`), "a user principal name",
 		`Give the name that the person signs in with, such as "ada@example.com".`,
 	}
 	gitRepo = form{
-		regexp.MustCompile(`^((https?|ssh|git)://|[\w.-]+@[\w.-]+:)[^\s\pC]+$`), "a Git repository's URL",
+		lazy(`^((https?|ssh|git)://|[\w.-]+@[\w.-]+:)[^\s\pC]+$`), "a Git repository's URL",
 		`Give one such as "https://git.example.com/team/config.git".`,
 	}
-	gitRevision = form{regexp.MustCompile(`^[^\s\pC-][^\s\pC]*$`), "a branch, tag or commit", `Give one such as "main".`}
+	gitRevision = form{lazy(`^[^\s\pC-][^\s\pC]*$`), "a branch, tag or commit", `Give one such as "main".`}
 	gitPath     = form{
-		regexp.MustCompile(`^(\.|\.?[\w-][\w.-]*)(/\.?[\w-][\w.-]*)*/?$`), "a folder in the repository",
+		lazy(`^(\.|\.?[\w-][\w.-]*)(/\.?[\w-][\w.-]*)*/?$`), "a folder in the repository",
 		`Give a relative path without "..", such as "gitops/overlays".`,
 	}
-	olmChannel = form{regexp.MustCompile(`^[\w][\w.-]*$`), "an operator channel", `Give one such as "latest".`}
+	olmChannel = form{lazy(`^[\w][\w.-]*$`), "an operator channel", `Give one such as "latest".`}
 	// A password or a token in a URL would be in every history.
 	repoWithSecret = regexp.MustCompile(`(?i)^https?://[^/]*@|^\w+://[^/@]*:[^/]*@|\?`)
 )

@@ -19,20 +19,20 @@ const maxOpenStackText = 255
 
 var (
 	citcName = form{
-		regexp.MustCompile(`^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$`), "a valid cluster name",
+		lazy(`^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$`), "a valid cluster name",
 		"Use up to 40 lower-case letters, digits and hyphens; start with a letter, and end with a letter or digit.",
 	}
 	keystoneID = form{
-		regexp.MustCompile(`^[-a-zA-Z0-9]{1,64}$`), "a project's ID",
+		lazy(`^[-a-zA-Z0-9]{1,64}$`), "a project's ID",
 		`Give the ID that "openstack project show" prints, or leave it out to use the worker's project.`,
 	}
 	citcRepository = form{
-		regexp.MustCompile(`^(https?://|ssh://|git://|\w[\w.-]*@[\w.-]+:)\S+$`), "a Git repository's URL",
+		lazy(`^(https?://|ssh://|git://|\w[\w.-]*@[\w.-]+:)\S+$`), "a Git repository's URL",
 		`Write one such as "https://github.com/clusterinthecloud/ansible.git".`,
 	}
-	citcBranch       = form{regexp.MustCompile(`^[^-\s]\S*$`), "a branch or a tag", `Leave out spaces, and do not start with "-".`}
-	catalogType      = form{regexp.MustCompile(`^[a-z][-a-z0-9]{0,63}$`), "a service type", `Use a type from "openstack catalog list", such as "compute".`}
-	accessRulePath   = form{regexp.MustCompile(`^/[!-~]{0,224}$`), "a URL path", `Start with "/", and use up to 225 characters with no spaces.`}
+	citcBranch       = form{lazy(`^[^-\s]\S*$`), "a branch or a tag", `Leave out spaces, and do not start with "-".`}
+	catalogType      = form{lazy(`^[a-z][-a-z0-9]{0,63}$`), "a service type", `Use a type from "openstack catalog list", such as "compute".`}
+	accessRulePath   = form{lazy(`^/[!-~]{0,224}$`), "a URL path", `Start with "/", and use up to 225 characters with no spaces.`}
 	accessRuleMethod = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
 )
 

@@ -2,18 +2,17 @@ package spec
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 )
 
 var (
 	minorVersion = form{
-		regexp.MustCompile(`^[1-9]\d{0,3}\.(0|[1-9]\d{0,3})$`), "a version of the form X.Y",
+		lazy(`^[1-9]\d{0,3}\.(0|[1-9]\d{0,3})$`), "a version of the form X.Y",
 		`Write one such as "4.22"; "slipway versions" lists those in the region.`,
 	}
 	patchVersion = form{
-		regexp.MustCompile(`^[1-9]\d{0,3}(\.(0|[1-9]\d{0,3})){2}$`), "a version of the form X.Y.Z",
+		lazy(`^[1-9]\d{0,3}(\.(0|[1-9]\d{0,3})){2}$`), "a version of the form X.Y.Z",
 		`Write one such as "4.22.9"; "slipway versions" lists those in the region.`,
 	}
 )
