@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"maps"
 
 	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/cloud"
@@ -10,6 +11,9 @@ import (
 	"github.com/slipway/slipway/internal/saga"
 	"github.com/slipway/slipway/internal/secret"
 )
+
+// lastingTag records resource.VaultSecret.Lasting.
+const lastingTag = saga.MarkPrefix + "lasting"
 
 type vaultSecrets struct {
 	clouds *cloud.Azure
@@ -38,7 +42,10 @@ func (d vaultSecrets) Observe(ctx context.Context, run saga.Run, want resource.V
 		return driver.Observation[resource.VaultSecret]{}, err
 	}
 	state, value, err := stored.Read(ctx)
-	have := resource.VaultSecret{ID: want.ID, ContentType: value.ContentType, Version: value.Version, Fingerprint: api.Fingerprint([]byte(value.Value))}
+	have := resource.VaultSecret{
+		ID: want.ID, ContentType: value.ContentType, Version: value.Version,
+		Fingerprint: api.Fingerprint([]byte(value.Value)), Lasting: value.Tag(lastingTag) != "",
+	}
 	return driver.Observation[resource.VaultSecret]{State: state, Have: have, Mark: stored.Mark(value)}, err
 }
 
@@ -68,6 +75,12 @@ func (d vaultSecrets) Put(ctx context.Context, run saga.Run, change driver.Chang
 		}
 		value.Value = string(opened)
 	}
+	labels := tags{}
+	maps.Copy(labels, value.Tags)
+	if delete(labels, lastingTag); want.Lasting {
+		labels[lastingTag] = new("true")
+	}
+	value.Tags = labels
 	return nil, stored.Write(ctx, value, change.Mark)
 }
 

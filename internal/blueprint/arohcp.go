@@ -78,6 +78,15 @@ func (b AROHCP) SecurityGroup() resource.ID {
 // Vault is the key vault's ID.
 func (b AROHCP) Vault() resource.ID { return b.Group().Resource(resource.VaultType, b.VaultName) }
 
+// StoredPullSecret is the spec's pull secret in the vault. One that the profile does not
+// name came from one caller's environment, so the next caller's lack of it removes nothing.
+func (b AROHCP) StoredPullSecret() resource.VaultSecret {
+	value := b.Spec.PullSecret
+	return resource.VaultSecret{
+		ID: b.PullSecret(), ContentType: "application/json", Value: value, Fingerprint: value.Fingerprint(), Lasting: b.Spec.PullSecretPath == "",
+	}
+}
+
 // PullSecret is the ID of the pull secret in the vault.
 func (b AROHCP) PullSecret() resource.ID {
 	return b.Vault().Child("secrets", b.Spec.PullSecretKeyVaultSecretName)
@@ -124,8 +133,8 @@ func (b AROHCP) vault() []saga.Resource {
 			Scope: b.Vault(), Role: resource.KeyVaultAdministrator, Principal: b.Caller, PrincipalType: b.CallerType, ForCaller: true,
 		})
 	}
-	if value := b.Spec.PullSecret; value != "" || b.Spec.PullSecretPath != "" {
-		resources = append(resources, resource.VaultSecret{ID: b.PullSecret(), ContentType: "application/json", Value: value, Fingerprint: value.Fingerprint()})
+	if b.Spec.PullSecret != "" || b.Spec.PullSecretPath != "" {
+		resources = append(resources, b.StoredPullSecret())
 	}
 	return resources
 }

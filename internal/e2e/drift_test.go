@@ -102,7 +102,7 @@ func TestEveryPoolFieldReachesTheService(t *testing.T) {
 
 func TestAPoolIsAddedBeforeTheOldOneGoesAndOnlyWhenAllowed(t *testing.T) {
 	w := newWorld(t)
-	w.apply(w.everything())
+	w.apply(w.everything("pull_secret_path=pull.json"))
 	s := w.public("enable_external_auth=false", `node_pools={ np-2 = { vm_size = "Standard_D8s_v6" } }`)
 	hcpOf(s).PullSecret = ""
 	assert.ErrorContains(t, w.refusal(api.WorkflowApply, api.ApplyInput{Input: api.Input{Spec: s}}), "--allow-delete")
@@ -145,4 +145,19 @@ func TestImmutableChangesAndStalePlansAreRefused(t *testing.T) {
 	w.stranger(http.MethodPatch, sim.Graph+"/v1.0/applications/"+w.object("graph/applications").ID, `{"isFallbackPublicClient":false}`)
 	assert.Empty(t, w.writesDuring(func() { failure = w.failure(w.start(api.WorkflowApply, in)) }))
 	assert.Equal(t, api.PlanChanged, failure.Type)
+}
+
+func TestAPullSecretThatTheProfileNeverNamedOutlastsACallerWhoLacksIt(t *testing.T) {
+	w := newWorld(t)
+	colleagues := w.profile("public")
+	require.Empty(t, hcpOf(colleagues).PullSecretPath)
+
+	held := w.held(w.public())
+	require.NoError(t, held.Retry(w.ctx, api.Retry{Spec: colleagues}))
+	w.success(held)
+	assert.Empty(t, w.plan(colleagues).Changes)
+	assert.Empty(t, w.plan(w.public()).Changes)
+
+	w.destroy(colleagues)
+	assert.Empty(t, w.sim.Inventory())
 }

@@ -42,10 +42,16 @@ type VaultSecret struct {
 	Fingerprint string `json:"value,omitempty" diff:"secret,optional"`
 	// Version is where a before-image's value is to be found.
 	Version string `json:"version,omitempty" diff:"-"`
+	// Lasting keeps it when a later spec leaves it out. It is recorded with the value.
+	Lasting bool `json:"lasting,omitempty" diff:"-"`
 }
 
 // Info implements saga.Resource.
-func (s VaultSecret) Info() saga.Info { return inVault("azure.VaultSecret", s.ID) }
+func (s VaultSecret) Info() saga.Info {
+	info := inVault("azure.VaultSecret", s.ID)
+	info.Lasting = s.Lasting
+	return info
+}
 
 func inVault(kind saga.Kind, id ID) saga.Info {
 	vault := id.Parent()

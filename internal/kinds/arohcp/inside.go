@@ -155,7 +155,7 @@ func (k Kind) surveyBootstrap(ctx context.Context, request saga.Request) (survey
 	switch {
 	case value != "":
 		// Or External Secrets would put the vault's older value back within the hour.
-		survey.Wanted = append(survey.Wanted, resource.VaultSecret{ID: in.PullSecret(), ContentType: "application/json", Value: value, Fingerprint: value.Fingerprint()})
+		survey.Wanted = append(survey.Wanted, in.StoredPullSecret())
 	case !stored && inCluster:
 		survey.Warn("pull_secret_path", "the vault holds no pull secret, so the cluster's own is not kept in step with it", getPullSecret)
 	case !stored:
