@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/slipway/slipway/api"
 )
@@ -145,7 +146,10 @@ func showResult(p *printer, workflow string, result api.Result) {
 	for _, kept := range result.Retained {
 		p.line("  - %s: %s", oneLine(kept.Address), oneLine(kept.Reason))
 	}
-	if rows := outputRows(result.Outputs); len(rows) > 0 {
+	var ages api.CredentialAges
+	if json.Unmarshal(result.Outputs, &ages) == nil && len(ages.Credentials) > 0 { // a rotation's outputs
+		showUpkeep(p, upkeep{Credentials: ages.Credentials}, time.Now())
+	} else if rows := outputRows(result.Outputs); len(rows) > 0 {
 		p.blank()
 		p.table(rows)
 	}

@@ -196,7 +196,7 @@ func TestTheCLIRotatesSteersSchedulesAndShowsAges(t *testing.T) {
 		return out
 	}
 	assert.Contains(t, slipway(1, "rotate", "--only", "console", "--json"), "service-principal")
-	assert.Contains(t, slipway(0, "rotate"), "The old credentials stay valid until")
+	assert.Regexp(t, `service-principal +\S+ +20.*in 729d\nThe old credentials stay valid until`, slipway(0, "rotate"))
 	assert.Len(t, w.passwordIDs(), 2)
 	slipway(0, "rotate", "--only", "service-principal", "--overlap", "0")
 	assert.Len(t, w.passwordIDs(), 1)
