@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"errors"
 	"strings"
 
@@ -50,7 +51,7 @@ type Error struct {
 
 func (e *Error) Error() string {
 	lines := []string{e.Message}
-	for _, finding := range e.Findings {
+	for _, finding := range abridged(e.Findings) {
 		lines = append(lines, "  - "+finding.String())
 	}
 	if len(e.Leftovers) > 0 {
@@ -60,6 +61,27 @@ func (e *Error) Error() string {
 		lines = append(lines, "  - "+left.Address+": "+left.Reason)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// abridged gives one line to the findings that say the same of many subjects.
+func abridged(findings []Finding) (short []Finding) {
+	const named = 3
+	subjects := map[Finding][]string{}
+	said := func(f Finding) Finding { return Finding{Message: f.Message, Cure: f.Cure} }
+	for _, finding := range findings {
+		subjects[said(finding)] = append(subjects[said(finding)], finding.Subject)
+	}
+	for _, finding := range findings {
+		switch all := subjects[said(finding)]; {
+		case len(all) > named+1:
+			finding.Subject = fmt.Sprintf("%s and %d more", strings.Join(all[:named], ", "), len(all)-named)
+			subjects[said(finding)] = nil
+			short = append(short, finding)
+		case all != nil:
+			short = append(short, finding)
+		}
+	}
+	return short
 }
 
 // Temporal returns the error in the form in which a workflow or an activity fails with it.

@@ -51,6 +51,9 @@ The private key is made here, and never leaves this machine.`,
 			if err != nil {
 				return err
 			}
+			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+				return invalid("cannot make the folder of %s: %v\nName another file with --path.", path, err)
+			}
 			credential, expires, err := a.credential(cmd.Context(), c)
 			if err != nil {
 				return err
@@ -111,9 +114,6 @@ func merged(path, name string, credential kubeconfig.Credential) ([]byte, error)
 
 // mergeKubeconfig takes kubectl's own lock, so that neither loses the other's change.
 func mergeKubeconfig(ctx context.Context, path, name string, credential kubeconfig.Credential) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
 	lock := path + ".lock"
 	for deadline := time.Now().Add(5 * time.Second); ; {
 		err := createFile(lock, nil, 0o600)

@@ -45,7 +45,7 @@ func (a *app) runCommandOr(otherwise func(context.Context, *cluster, error) erro
 		}
 		err = act(cmd.Context(), f)
 		if errors.Is(err, api.ErrNotRunning) || errors.Is(err, api.ErrNotHeld) {
-			return invalid("cannot %s %s: %v\nSee where it stands with: %s", cmd.Name(), f.Workflow, err, f.suggest("status"))
+			return invalid("nothing was done to %s: %v\nSee where it stands with: %s", f.Workflow, err, f.suggest("status"))
 		}
 		return err
 	}

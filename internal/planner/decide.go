@@ -50,7 +50,7 @@ func (d *draft) decideUpdate(item *Item) {
 		for _, change := range item.Immutable {
 			d.Refuse(item.Step,
 				fmt.Sprintf("%s cannot change from %s to %s in place", change.Field, cmp.Or(change.Before, "unset"), cmp.Or(change.After, "unset")),
-				"Set it back. To have the new value, give the resource a new name in the profile (a pool is then added before the old one goes), or destroy the cluster and apply again.")
+				"Set it back. The new value takes a new cluster or, for a part such as a pool, a new name: that is added before the old one goes.")
 		}
 	case item.State == driver.Failed:
 		item.Action, item.note = api.ActionUpdate, "it has failed: "+item.Detail

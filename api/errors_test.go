@@ -1,0 +1,27 @@
+package api_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/slipway/slipway/api"
+)
+
+func TestAnErrorSaysOnceWhatHoldsOfManySubjects(t *testing.T) {
+	failure := &api.Error{Message: "refused"}
+	add := func(message, subjects string) {
+		for subject := range strings.FieldsSeq(subjects) {
+			failure.Findings = append(failure.Findings, api.Finding{Subject: subject, Message: message, Cure: "Mend it."})
+		}
+	}
+	add("foreign", "a b")
+	add("locked", "x y")
+	add("foreign", "c d e")
+
+	assert.EqualError(t, failure, `refused
+  - a, b, c and 2 more: foreign. Mend it.
+  - x: locked. Mend it.
+  - y: locked. Mend it.`)
+}
