@@ -52,8 +52,8 @@ type connectedCluster struct {
 			AutoUpgrade    string `json:"agentAutoUpgrade"`
 			DesiredVersion string `json:"desiredAgentVersion"`
 		} `json:"arcAgentProfile"`
-		Entra *struct {
-			AzureRBAC   bool     `json:"enableAzureRBAC"`
+		Entra struct {
+			AzureRBAC   *bool    `json:"enableAzureRBAC"`
 			AdminGroups []string `json:"adminGroupObjectIDs"`
 			Tenant      string   `json:"tenantID"`
 		} `json:"aadProfile"`
@@ -132,8 +132,9 @@ func readArcCluster(want resource.ArcCluster, live connectedCluster) view[resour
 		AgentAutoUpgrade: cmp.Or(p.Agent.AutoUpgrade, "Enabled"), AgentVersion: p.Agent.DesiredVersion,
 		Timeouts: want.Timeouts,
 	}
-	if p.Entra != nil {
-		have.Entra, have.AzureRBAC, have.Tenant = true, p.Entra.AzureRBAC, p.Entra.Tenant
+	// The service gives a blank profile to a cluster that was sent none.
+	if p.Entra.AzureRBAC != nil || len(p.Entra.AdminGroups) > 0 || p.Entra.Tenant != "" {
+		have.Entra, have.AzureRBAC, have.Tenant = true, val(p.Entra.AzureRBAC), p.Entra.Tenant
 		for _, group := range p.Entra.AdminGroups {
 			have.AdminGroups = append(have.AdminGroups, strings.ToLower(group))
 		}

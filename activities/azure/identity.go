@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"regexp"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/msi/armmsi"
 
@@ -40,6 +41,9 @@ func deleteIdentity(ctx context.Context, s *cloud.Session, id resource.ID) error
 	return only(client(s, armmsi.NewUserAssignedIdentitiesClient).Delete(ctx, groupOf(id), id.Name(), nil))
 }
 
+// servicesOwn matches the subjects that ARO HCP itself federates with the data plane's identities.
+var servicesOwn = regexp.MustCompile(`^system:serviceaccount:openshift-(cluster-csi-drivers|image-registry):`)
+
 // Occupants are other people's federated credentials.
 func (d identities) Occupants(ctx context.Context, run saga.Run, want resource.Identity) ([]driver.Occupant, error) {
 	s, err := d.clouds.Session(ctx, run.Target)
@@ -51,13 +55,23 @@ func (d identities) Occupants(ctx context.Context, run saga.Run, want resource.I
 		return nil, err
 	}
 	held, err := tagsAt(ctx, s, want.ID)
+	if err != nil {
+		return nil, err
+	}
 	var occupants []driver.Occupant
 	for _, id := range credentials {
-		if err == nil && !run.Owns(held.mark(id)) {
+		if run.Owns(held.mark(id)) {
+			continue
+		}
+		live, err := fetch(ctx, s, id, getFederatedCredential)
+		if err != nil {
+			return nil, err
+		}
+		if live != nil && !servicesOwn.MatchString(val(val(live.Properties).Subject)) {
 			occupants = append(occupants, driver.Occupant{Address: string(id)})
 		}
 	}
-	return occupants, err
+	return occupants, nil
 }
 
 // IdentityClientID reads the ID by which a workload signs in as an identity. It is empty if there is no such identity.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/keyvault/armkeyvault"
 	"github.com/Azure/azure-sdk-for-go/sdk/security/keyvault/azsecrets"
 
 	"github.com/slipway/slipway/internal/cloud"
@@ -94,9 +95,22 @@ func (s Secret) Write(ctx context.Context, value SecretValue, mark saga.Mark) er
 func (s Secret) Vacate(ctx context.Context) error {
 	err := s.Remove(ctx, driver.Remnant)
 	if fault, ok := errors.AsType[*driver.Fault](err); ok && fault.Class == driver.Retained {
-		return only(s.client.RecoverDeletedSecret(ctx, s.id.Name(), nil))
+		return s.Recover(ctx)
 	}
 	return err
+}
+
+// Recover brings a Remnant back. It stays until the secret can be read, since meanwhile it would pass for absent.
+func (s Secret) Recover(ctx context.Context) error {
+	if _, err := s.client.RecoverDeletedSecret(ctx, s.id.Name(), nil); err != nil {
+		return err
+	}
+	for {
+		if _, err := s.Version(ctx, ""); !cloud.IsNotFound(err) { // the attempt's deadline ends this too
+			return err
+		}
+		time.Sleep(250 * time.Millisecond)
+	}
 }
 
 // Remove deletes the secret, or purges its Remnant.
@@ -132,4 +146,16 @@ func listSecrets(ctx context.Context, s *cloud.Session, vault resource.ID) ([]en
 				return secrets
 			})
 	})
+}
+
+// listSecretsFromOutside asks Resource Manager, which shows names and tags to a caller with no grant on the vault.
+func listSecretsFromOutside(ctx context.Context, s *cloud.Session, vault resource.ID) ([]entry, error) {
+	return all(ctx, client(s, armkeyvault.NewSecretsClient).NewListPager(groupOf(vault), vault.Name(), nil),
+		func(page armkeyvault.SecretsClientListResponse) (secrets []entry) {
+			for _, item := range page.Value {
+				id := vault.Child("secrets", val(item.Name))
+				secrets = append(secrets, entry{id: id, mark: tags(item.Tags).mark(id)})
+			}
+			return secrets
+		})
 }

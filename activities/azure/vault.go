@@ -44,7 +44,7 @@ func readVault(want resource.Vault, live armkeyvault.Vault) view[resource.Vault]
 // Observe also finds a soft-deleted vault, if the caller may read those of the subscription.
 func (d vaults) Observe(ctx context.Context, run saga.Run, want resource.Vault) (driver.Observation[resource.Vault], error) {
 	seen, err := d.managed.Observe(ctx, run, want)
-	if err != nil || seen.State != driver.Absent {
+	if err != nil || seen.State != driver.Absent || want.Location == "" { // a lagging list names no location
 		return seen, err
 	}
 	s, err := d.clouds.Session(ctx, run.Target)
@@ -137,7 +137,8 @@ func (d vaults) Find(ctx context.Context, run saga.Run) ([]resource.Vault, error
 	}
 	for _, vault := range deleted {
 		if p := val(vault.Properties); run.Owns(tags(p.Tags).mark(idOf(p.VaultID))) {
-			found = append(found, resource.Vault{Tracked: resource.Tracked{ID: idOf(p.VaultID), Location: val(p.Location)}})
+			// First, since the group's list may still name it, and only this entry says where to purge.
+			found = slices.Insert(found, 0, resource.Vault{Tracked: resource.Tracked{ID: idOf(p.VaultID), Location: val(p.Location)}})
 		}
 	}
 	return found, nil
@@ -154,6 +155,9 @@ func (d vaults) Occupants(ctx context.Context, run saga.Run, vault resource.Vaul
 		return nil, err
 	}
 	secrets, err := listSecrets(ctx, s, vault.ID)
+	if cloud.IsForbidden(err) {
+		secrets, err = listSecretsFromOutside(ctx, s, vault.ID)
+	}
 	var occupants []driver.Occupant
 	for _, item := range slices.Concat(keys, secrets) {
 		if !run.Owns(item.mark) {

@@ -66,3 +66,10 @@ func MayRegisterApps(ctx context.Context, s *cloud.Session) (may, known bool, er
 	})
 	return may, may || !caller.Person() && !caller.HasDirectoryRole, err
 }
+
+// MayNameOwners reports whether the token shows what Graph documents for making
+// somebody else an app's owner. A person can read the directory unless the tenant forbids it.
+func MayNameOwners(ctx context.Context, s *cloud.Session) (bool, error) {
+	caller, err := s.GraphCaller(ctx)
+	return caller.Person() || slices.ContainsFunc(caller.Rights, func(right string) bool { return strings.HasPrefix(right, "Directory.Read") }), err
+}

@@ -124,6 +124,9 @@ func (d passwords) Put(ctx context.Context, run saga.Run, change driver.Change[r
 		return nil, p.restore(ctx, run, want, change.Mark)
 	case p.app == nil:
 		return nil, driver.ErrNotYet
+	case p.state == driver.Remnant && slices.ContainsFunc(p.passwords(), hasID(p.value.Tag(keyIDTag))):
+		// Somebody has deleted the secret, and its consumers still hold the value. The wait sees whether that is good.
+		return &saga.Operation{}, p.stored.Recover(ctx)
 	}
 	if err := p.revoke(ctx, p.strays, nil); err != nil || p.valid(run, want.Label) {
 		return nil, err

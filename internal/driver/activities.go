@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/saga"
 )
 
@@ -54,7 +55,7 @@ func (h handler[R]) writing(verb func(context.Context, saga.Call[R]) (saga.Reply
 		switch {
 		case fault.Class == Retained:
 			return saga.Reply{Status: saga.Retained, Note: fault.Message}, nil
-		case fault.Class != Transient && !lost:
+		case fault.Class != Transient && (!lost || fault.Reading):
 			m.RefusedSince = time.Time{} // time spent blind is not held against the step
 		case m.RefusedSince.IsZero():
 			m.RefusedSince = time.Now()
@@ -78,6 +79,12 @@ func (h handler[R]) look(ctx context.Context, call saga.Call[R]) (want R, seen O
 	return want, seen, err
 }
 
+// ForeignRemnant is why a create stops: to go on would purge, or bring back, what is somebody else's.
+var ForeignRemnant = api.Finding{
+	Message: "a soft-deleted one that is not this cluster's has its name",
+	Cure:    "Purge that, or recover it and run `slipway adopt`.",
+}
+
 // ensure serves Ensure and Restore.
 func (h handler[R]) ensure(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {
 	want, seen, err := h.look(ctx, call)
@@ -95,6 +102,8 @@ func (h handler[R]) ensure(ctx context.Context, call saga.Call[R]) (saga.Reply, 
 		return saga.Reply{}, Fail(info.Address+" has appeared since the plan, and is not this cluster's", "Remove it, or choose another name.")
 	case restoring && !seen.State.Exists():
 		return saga.Reply{Status: saga.Retained, Note: "somebody has deleted it, so it was not restored"}, nil
+	case seen.State == Remnant && !call.Run.Owns(seen.Mark):
+		return saga.Reply{}, Fail(ForeignRemnant.Message, ForeignRemnant.Cure)
 	case seen.State == Ready && len(Diff(want, seen.Have, restoring).Fields) == 0:
 		return saga.Reply{Status: saga.Done}, nil
 	}

@@ -67,6 +67,10 @@ func TestAForeignChildKeepsItsContainerAlive(t *testing.T) {
 	assert.Subset(t, w.sim.Inventory(), foreign)
 	assert.Empty(t, w.objects(resource.HCPClusterType))
 	assert.Empty(t, w.objects(resource.IdentityType))
+
+	// The caller's grant on the vault has gone with the rest.
+	w.destroy(s)
+	assert.Subset(t, w.sim.Inventory(), foreign)
 }
 
 func TestAClusterThatCannotBeDeletedKeepsAllThatItNeeds(t *testing.T) {

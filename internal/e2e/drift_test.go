@@ -161,3 +161,24 @@ func TestAPullSecretThatTheProfileNeverNamedOutlastsACallerWhoLacksIt(t *testing
 	w.destroy(colleagues)
 	assert.Empty(t, w.sim.Inventory())
 }
+
+func TestADeletedConsoleSecretComesBackWithThePasswordInUse(t *testing.T) {
+	w := newWorld(t)
+	s := w.public()
+	w.apply(s)
+	before := w.sim.Inventory()
+	w.stranger(http.MethodDelete, w.consoleSecretURL(), "")
+
+	w.apply(s)
+	assert.Empty(t, changed(before, w.sim.Inventory()))
+}
+
+func TestSomebodyElsesSoftDeletedSecretIsNotPurged(t *testing.T) {
+	w := newWorld(t)
+	w.apply(w.profile("public"))
+	theirs := strings.Replace(w.consoleSecretURL(), "entra-console-client-secret", "redhat-pull-secret", 1)
+	w.stranger(http.MethodPut, theirs, `{"value":"somebody else's value"}`)
+	w.stranger(http.MethodDelete, theirs, "")
+
+	assert.ErrorContains(t, w.refusal(api.WorkflowApply, applying(w.public())), "a soft-deleted one that is not this cluster's")
+}

@@ -45,8 +45,9 @@ func (w *world) destroyCleanly(s api.Spec) {
 func TestEachCommandWorksWithExactlyItsPrintedPermissions(t *testing.T) {
 	w := newWorld(t)
 	s := w.everything()
-	planner, applier, destroyer := w.principalFor(s, "plan"), w.principalFor(s, "apply"), w.principalFor(s, "destroy")
+	planner, destroyer := w.principalFor(s, "plan"), w.principalFor(s, "destroy")
 	hcpOf(s).Operators = []string{destroyer.ObjectID}
+	applier := w.principalFor(s, "apply")
 
 	w.signInAs(applier)
 	assert.Empty(t, w.apply(s).Warnings)
@@ -85,10 +86,10 @@ func TestArcNeedsOnlyThePermissionsThatItLists(t *testing.T) {
 
 func TestARONeedsOnlyThePermissionsThatItLists(t *testing.T) {
 	w := newWorld(t)
-	applier, rotator, destroyer := w.principalFor(w.classic(), "apply"), w.principalFor(w.classic(), "rotate"), w.principalFor(w.classic(), "destroy")
+	rotator, destroyer := w.principalFor(w.classic(), "rotate"), w.principalFor(w.classic(), "destroy")
 	s := w.classic(fmt.Sprintf("operators=[%q, %q]", rotator.ObjectID, destroyer.ObjectID))
 
-	w.signInAs(applier)
+	w.signInAs(w.principalFor(s, "apply"))
 	assert.Empty(t, w.apply(s).Warnings)
 	before := w.passwordIDs()
 	w.signInAs(rotator)

@@ -84,3 +84,12 @@ func TestPlanReportsAnUnregisteredProviderAndApplyRegistersIt(t *testing.T) {
 	w.apply(w.public())
 	assert.Empty(t, w.plan(w.public()).Changes)
 }
+
+func TestGraphRightsThatWouldFailAfterTheClusterAreFoundBeforeIt(t *testing.T) {
+	w := newWorld(t)
+	plan := w.plan(w.public(`operators=["` + groupID + `"]`))
+	assert.Contains(t, string(encode(t, plan.Warnings)), "Directory.Read.All")
+
+	w.fault(sim.Fault{Method: http.MethodGet, Path: "/deletedItems/", Status: http.StatusForbidden, Code: "Authorization_RequestDenied"})
+	assert.ErrorContains(t, w.refusal(api.WorkflowApply, applying(w.public())), "Application.Read.All")
+}

@@ -19,8 +19,8 @@ func (d *draft) decide(item *Item) {
 		d.decideAdoption(item)
 	case item.denied != nil:
 		item.Action, item.note = api.ActionUnknown, "it cannot be read: "+item.denied.Message
-	case item.State == driver.Remnant && item.Mark != nil && !run.Owns(item.Mark):
-		d.refuseForeign(item)
+	case item.State == driver.Remnant && !run.Owns(item.Mark):
+		d.Refuse(item.Step, driver.ForeignRemnant.Message, driver.ForeignRemnant.Cure)
 	case !item.State.Exists():
 		item.Action = api.ActionCreate
 	case item.info.Unowned || run.Owns(item.Mark):

@@ -35,7 +35,7 @@ func commandPermissions(b blueprint.AROHCP, base api.Permissions) []api.CommandP
 	}
 	login := slices.Clone(enter)
 	if !*b.Spec.EnableExternalAuth {
-		login, graph = append(login, writes(resource.HCPClusterType+"/externalAuths")...), []string{"Application.ReadWrite.OwnedBy"}
+		login, graph = append(login, writes(resource.HCPClusterType+"/externalAuths")...), azurekind.ManageOwnApps()
 	}
 	command := func(name string, graph []string, actions ...[]string) api.CommandPermissions {
 		return azurekind.Command(b.Target, name, graph, actions...)

@@ -21,9 +21,12 @@ func Permissions(target api.Target, resources []saga.Resource, reads ...string) 
 		creates, deletes = append(creates, actionsFor(r, api.ActionCreate)...), append(deletes, actionsFor(r, api.ActionDelete)...)
 		switch r := r.(type) {
 		case resource.Application:
-			graphReads, graphWrites = []string{"Application.Read.All"}, []string{"Application.ReadWrite.OwnedBy"}
+			graphReads, graphWrites = []string{"Application.Read.All"}, ManageOwnApps()
+			if len(r.Owners) > 0 {
+				graphWrites = append(graphWrites, "Directory.Read.All")
+			}
 		case resource.Vault:
-			reads = append(reads, resource.VaultType+"/read", "Microsoft.KeyVault/deletedVaults/read",
+			reads = append(reads, resource.VaultType+"/read", resource.VaultType+"/secrets/read", "Microsoft.KeyVault/deletedVaults/read",
 				"Microsoft.KeyVault/locations/deletedVaults/read", "Microsoft.KeyVault/checkNameAvailability/read")
 			deletes = append(deletes, "Microsoft.KeyVault/locations/deletedVaults/purge/action")
 		case resource.ARM:
@@ -38,6 +41,11 @@ func Permissions(target api.Target, resources []saga.Resource, reads ...string) 
 		Command(target, "apply", graphWrites, reads, creates, deletes),
 		Command(target, "destroy", graphWrites, reads, deletes),
 	}}
+}
+
+// ManageOwnApps lists the Graph permissions for an app's whole life. Only the second is documented to list deleted apps.
+func ManageOwnApps() []string {
+	return []string{"Application.ReadWrite.OwnedBy", "Application.Read.All"}
 }
 
 // Command is one command's needs, with its actions as a custom role.

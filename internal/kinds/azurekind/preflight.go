@@ -83,8 +83,29 @@ func checkGraphRights(ctx context.Context, s *cloud.Session, request saga.Reques
 		verdict.Warn(changes[i].Step, "whether "+request.Run.Target.Principal+" may register apps depends on tenant settings that it cannot read", cure)
 	case known && !may:
 		return lacking(request, api.Finding{Subject: changes[i].Step, Message: request.Run.Target.Principal + " may not manage Entra applications", Cure: cure}), nil
+	case changes[i].Action == api.ActionUnknown:
+		// No step of the run grants this, so it would fail once the cluster had been built.
+		return lacking(request, api.Finding{
+			Subject: changes[i].Step, Message: request.Run.Target.Principal + " may not read Entra's applications, or its deleted ones",
+			Cure: "Grant it Microsoft Graph's Application.Read.All.",
+		}), nil
 	}
-	return verdict, nil
+	if !addsOwner(changes[i], request.Run.Target.Principal) {
+		return verdict, nil
+	}
+	may, err := entra.MayNameOwners(ctx, s)
+	if err == nil && !may {
+		verdict.Warn("operators", "Graph may refuse to make them owners of the app, as the worker cannot read the directory",
+			"Grant it Directory.Read.All and, if Graph still refuses, Application.ReadWrite.All.")
+	}
+	return verdict, err
+}
+
+func addsOwner(app planner.Item, caller string) bool {
+	have, _ := app.Have.(resource.Application)
+	return slices.ContainsFunc(app.Resource.(resource.Application).Owners, func(owner string) bool {
+		return !strings.EqualFold(owner, caller) && (!app.State.Exists() || !slices.Contains(have.Owners, owner))
+	})
 }
 
 func checkLocks(ctx context.Context, s *cloud.Session, request saga.Request, changes []planner.Item) (verdict planner.Verdict, err error) {

@@ -77,6 +77,7 @@ func checkArcCluster(w *write) error {
 	for field := range strings.FieldsSeq(arcReported) {
 		w.keep("properties." + field)
 	}
+	body.Default(entra, core.Doc{})
 	body.Default("properties.connectivityStatus", "Connecting")
 	return f.err()
 }

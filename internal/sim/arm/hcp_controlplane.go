@@ -136,7 +136,22 @@ func (s *Service) finishCluster(w *write) error {
 	r.Body.Set("properties.console.url", "https://console-openshift-console.apps.aro."+clusterDomain(r))
 	r.Body.Set(platformPath+"issuerUrl", fmt.Sprintf("https://%s.oic.%s/%s/%s", r.location(), core.Domain, s.tenant.TenantID, cp.uid))
 	s.plantManagedGroup(r, cp)
+	s.federateDataPlane(r)
 	return nil
+}
+
+// federateDataPlane lets the operators on the nodes sign in. The credentials outlive the cluster.
+func (s *Service) federateDataPlane(cluster *resource) {
+	for operator, account := range map[string]string{
+		"disk-csi-driver": "openshift-cluster-csi-drivers:azure-disk-csi-driver-operator",
+		"file-csi-driver": "openshift-cluster-csi-drivers:azure-file-csi-driver-operator",
+		"image-registry":  "openshift-image-registry:cluster-image-registry-operator",
+	} {
+		identity := s.get(cluster.Body.Str(operatorsPath + "dataPlaneOperators." + operator))
+		s.plant(childID(identity.ID, federatedCredentialType, "cluster-"+core.Hex(4)), core.Doc{"properties": core.Doc{
+			"issuer": cluster.Body.Str(platformPath + "issuerUrl"), "subject": "system:serviceaccount:" + account, "audiences": []string{"openshift"},
+		}}).seeded = true
+	}
 }
 
 func (s *Service) plantManagedGroup(r *resource, cp *controlPlane) {

@@ -48,6 +48,7 @@ func (s *Service) addKeyVault() {
 	s.route("GET /providers/Microsoft.KeyVault/deletedVaults", "Microsoft.KeyVault/deletedVaults/read", s.listDeletedVaults)
 	s.route("GET "+deleted, deletedVaultType+"/read", s.getDeletedVault)
 	s.route("POST "+deleted+"/purge", deletedVaultType+"/purge/action", s.purgeVault)
+	s.route("GET /resourceGroups/*/providers/"+vaultType+"/*/secrets", vaultType+"/secrets/read", s.listSecrets)
 	s.route("GET "+keys, vaultType+"/keys/read", s.serveKeys)
 	s.route("GET "+keys+"/*", vaultType+"/keys/read", s.serveKeys)
 	s.route("GET "+keys+"/*/versions/*", vaultType+"/keys/versions/read", s.serveKeys)
@@ -173,6 +174,20 @@ func (s *Service) purgeVault(c *call) (core.Reply, error) {
 		})
 	}
 	return d.purging.accepted()
+}
+
+// listSecrets is ARM's window on a vault's secrets, which shows no value.
+func (s *Service) listSecrets(c *call) (core.Reply, error) {
+	c.Parent = childID(c.Group, vaultType, c.args[1])
+	r, err := s.parentOf(c)
+	if err != nil {
+		return core.Reply{}, err
+	}
+	var items []core.Doc
+	for name, tags := range s.vaults.Vault(r.Name).SecretTags() {
+		items = append(items, core.Doc{"id": r.ID + "/secrets/" + name, "name": name, "type": vaultType + "/secrets", "tags": tags})
+	}
+	return c.page(items)
 }
 
 // serveKeys is ARM's window on a vault's keys. Its PUT creates a key only if there is none.

@@ -216,6 +216,17 @@ func (s *Service) purgeDeleted(c *call) (core.Reply, error) {
 	return core.NoContent()
 }
 
+// SecretTags returns the tags of each live secret, by its name.
+func (v *Vault) SecretTags() map[string]core.Doc {
+	tags := map[string]core.Doc{}
+	for _, it := range v.items {
+		if it.kind == secrets && !it.deleted() {
+			tags[it.name] = it.latest().doc.Doc("tags").Clone()
+		}
+	}
+	return tags
+}
+
 func (s *Service) listLive(c *call) (core.Reply, error)    { return c.list(false) }
 func (s *Service) listDeleted(c *call) (core.Reply, error) { return c.list(true) }
 
