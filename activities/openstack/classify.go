@@ -43,7 +43,7 @@ func Classify(err error) *driver.Fault {
 	case status == http.StatusTooManyRequests:
 		fault.Class, fault.Message = driver.Blind, "throttled: "+fault.Message
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
-		fault.Class = driver.Unanswered
+		fault.Class, fault.Reading = driver.Unanswered, reply.Method == http.MethodGet
 	case status == http.StatusUnauthorized:
 		fault.Class, fault.Cure = driver.Blind, "Check the worker's OpenStack login, and any access rules on it."
 	case overQuota.MatchString(detail), status == http.StatusRequestEntityTooLarge:

@@ -59,8 +59,10 @@ func (s *Session) caller(ctx context.Context, audience string) (Caller, error) {
 	if s.ADFS {
 		claims.Tenant, claims.ObjectID = cmp.Or(claims.Tenant, adfsTenant), cmp.Or(claims.ObjectID, claims.Subject)
 	}
+	// A guest's name follows its identity provider's, as in "live.com#ada@example.com".
+	name := claims.UniqueName[strings.LastIndex(claims.UniqueName, "#")+1:]
 	return Caller{
-		Tenant: claims.Tenant, ObjectID: claims.ObjectID, UserName: cmp.Or(claims.UPN, claims.UniqueName),
+		Tenant: claims.Tenant, ObjectID: claims.ObjectID, UserName: cmp.Or(claims.UPN, name),
 		Rights:           append(claims.Roles, strings.Fields(claims.Scopes)...),
 		HasDirectoryRole: slices.ContainsFunc(claims.DirectoryRoles, func(role string) bool { return role != everyApplicationsRole }),
 	}, nil

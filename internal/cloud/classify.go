@@ -69,7 +69,7 @@ func ClassifyStatus(refusal *Refusal, fault *driver.Fault) bool {
 	case refusal.Status == http.StatusTooManyRequests:
 		fault.Class, fault.Message = driver.Blind, "throttled: "+fault.Message
 	case refusal.Status == http.StatusRequestTimeout, refusal.Status >= http.StatusInternalServerError:
-		fault.Class = driver.Unanswered
+		fault.Class, fault.Reading = driver.Unanswered, refusal.Method == http.MethodGet
 	default:
 		return false
 	}

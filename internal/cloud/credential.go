@@ -118,7 +118,7 @@ func (l login) credential(endpoints Endpoints, client *http.Client) (azcore.Toke
 		if endpoints.ADFS {
 			l.tenant = "" // az takes no --tenant there
 		}
-		return azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: l.tenant, AdditionallyAllowedTenants: []string{"*"}})
+		return azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: l.tenant})
 	}
 }
 

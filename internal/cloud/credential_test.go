@@ -13,10 +13,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -210,4 +212,11 @@ func TestADFS(t *testing.T) {
 		require.True(t, s.ADFS && s.Hub)
 		requireAccess(t, s)
 	}
+}
+
+func TestAVaultsChallengeNeedNotSpellTheTenantAsTheWorkerDoes(t *testing.T) {
+	_, env := simulate(t, false)
+	s := open(t, env.with(settings{"ARM_TENANT_ID": strings.ToUpper(env["ARM_TENANT_ID"])}))
+	_, err := s.Credential.GetToken(t.Context(), policy.TokenRequestOptions{Scopes: []string{sim.Vaults + "/.default"}, TenantID: env["ARM_TENANT_ID"]})
+	require.NoError(t, err)
 }

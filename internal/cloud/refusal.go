@@ -27,6 +27,8 @@ type Problem struct {
 type Refusal struct {
 	// Status is zero for an operation that was accepted and then failed.
 	Status int
+	// Method is the request's, where the SDK tells.
+	Method string
 	Problem
 	After time.Duration
 }
@@ -80,7 +82,11 @@ func AsRefusal(err error) *Refusal {
 		_ = json.Unmarshal(payload, &body) // a gateway's HTML page leaves only the status
 	}
 	body.Error.Code = cmp.Or(body.Error.Code, failed.ErrorCode)
-	return &Refusal{Status: failed.StatusCode, Problem: body.Error, After: RetryAfter(failed.RawResponse.Header)}
+	refusal := &Refusal{Status: failed.StatusCode, Problem: body.Error, After: RetryAfter(failed.RawResponse.Header)}
+	if request := failed.RawResponse.Request; request != nil {
+		refusal.Method = request.Method
+	}
+	return refusal
 }
 
 // IsNotFound reports whether a service said 404.

@@ -31,7 +31,9 @@ type tokens struct {
 
 // GetToken implements azcore.TokenCredential. Its failure is Blind: a login can be renewed while a run waits.
 func (t *tokens) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	key := options.TenantID + " " + strings.Join(options.Scopes, " ")
+	// A vault's challenge names the tenant by its ID, which azidentity refuses if the worker's setting spells it otherwise.
+	options.TenantID = ""
+	key := strings.Join(options.Scopes, " ")
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if token := t.cached[key]; options.Claims == "" && time.Until(token.ExpiresOn.Round(0)) > renewAhead {

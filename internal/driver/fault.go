@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/slipway/slipway/internal/secret"
@@ -40,6 +42,8 @@ type Fault struct {
 	After time.Duration
 	// Denied means that the caller lacks a right. A plan shows what it may not read as unknown.
 	Denied bool
+	// Reading means that the request which went Unanswered was a read, even if a write was to follow it.
+	Reading bool
 }
 
 func (f *Fault) Error() string { return f.Message }
@@ -68,16 +72,24 @@ func (c Classifier) Classify(err error) *Fault {
 			return fault
 		}
 	}
-	_, network := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, secret.ErrNoKey):
 		return Faultf(Blind, "%v", err)
 	case errors.Is(err, ErrNotYet):
 		return Faultf(Transient, "%v", err)
-	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, context.Canceled):
-		return Faultf(Unanswered, "no answer: %v", err)
+	case broken(err):
+		request, known := errors.AsType[*url.Error](err)
+		return &Fault{Class: Unanswered, Message: "no answer: " + err.Error(), Reading: known && request.Op == "Get"}
 	}
 	return Faultf(Permanent, "%v", err)
+}
+
+// broken reports whether a connection failed, before its reply or in the middle of it.
+func broken(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	// net/http exports none of the errors with which HTTP/2 ends a body.
+	http2 := strings.Contains(err.Error(), "http2: ") || strings.Contains(err.Error(), "stream error: ")
+	return network || http2 || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
 }
 
 // operationError tells an operation's own failure from a failure to ask about it.

@@ -244,3 +244,25 @@ func TestOpenStackAndAzureLoginsAreCheckedOnlyIfSet(t *testing.T) {
 		})
 	}
 }
+
+func TestOpenStackWaitsOutAnOutageOfAServiceThatACreateOnlyReads(t *testing.T) {
+	w := newWorld(t)
+	w.env["SLIPWAY_PATIENCE"] = "1s"
+	w.startWorker()
+	w.fault(sim.Fault{Method: http.MethodGet, Path: "/export_locations$", Status: http.StatusServiceUnavailable})
+	run := w.start(api.WorkflowApply, applying(w.citc()))
+	w.await(run, "the outage is named", waitsFor("gave 503"))
+	time.Sleep(3 * time.Second)
+	w.sim.ClearFaults()
+	w.success(run)
+}
+
+func TestOpenStackTakesSeveralKeysWithNoComment(t *testing.T) {
+	w := newWorld(t)
+	s := w.citc(func(s *api.OpenStackSpec) {
+		bare := strings.Join(strings.Fields(jumpKey)[:2], " ")
+		s.AdminPublicKeys = bare + "\n" + s.AdminPublicKeys
+	})
+	w.apply(s)
+	assert.Empty(t, w.plan(s).Changes)
+}

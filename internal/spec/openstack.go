@@ -163,5 +163,13 @@ func AuthorizedKeys(text string) []string {
 			keys = append(keys, line)
 		}
 	}
+	// Nova takes the text between the first two spaces for the key, so the first line needs both.
+	if len(keys) > 0 {
+		fields := strings.Fields(keys[0])
+		if len(fields) == 2 && len(keys) > 1 {
+			fields = append(fields, "admin")
+		}
+		keys[0] = strings.Join(fields, " ")
+	}
 	return keys
 }

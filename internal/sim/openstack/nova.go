@@ -89,7 +89,9 @@ func (c *cloud) createKeypair(r call) (core.Reply, error) {
 	}
 	name := body.Str("name")
 	first, _, _ := strings.Cut(body.Str("public_key"), "\n")
-	if _, _, options, _, err := ssh.ParseAuthorizedKey([]byte(first)); err != nil || len(options) > 0 || !keypairName.MatchString(name) {
+	// The fingerprint is of the second word, and only a space ends a word.
+	words := append(strings.Split(body.Str("public_key"), " "), "")
+	if _, _, options, _, err := ssh.ParseAuthorizedKey([]byte(first)); err != nil || len(options) > 0 || strings.Contains(strings.TrimSpace(words[1]), "\n") || !keypairName.MatchString(name) {
 		return refused(badRequest("Keypair data is invalid: the name has unsafe characters, or failed to generate fingerprint"))
 	}
 	if _, err := c.get("keypairs", r.user, name); err == nil {
