@@ -45,6 +45,8 @@ type Access struct {
 	kubeconfig.Credential
 	// Jump is nil if the worker reaches the API by itself.
 	Jump *jump.Route `json:"jump,omitempty"`
+	// Address, if set, is dialled in place of the server's name.
+	Address string `json:"address,omitempty"`
 }
 
 // Clusters connects to clusters' APIs. Steps with one credential share its connections.
@@ -129,10 +131,16 @@ func (c *Clusters) connect(access Access) (*Cluster, error) {
 		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
 		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(access.CA))
 	}
-	if access.Jump != nil {
-		// Only the path changes: TLS still runs to the API, and checks the API's own name.
+	// Only the path changes: TLS still runs to the API, and checks the API's own name.
+	switch {
+	case access.Jump != nil:
 		transport.Proxy = nil
 		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return c.Dialer().Dial(ctx, *access.Jump) }
+	case access.Address != "":
+		transport.Proxy = nil
+		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return c.Dialer().Connect(ctx, access.Address)
+		}
 	}
 	client, err := dynamic.NewForConfigAndClient(
 		&rest.Config{Host: access.Server, QPS: -1, WarningHandler: rest.NoWarnings{}},

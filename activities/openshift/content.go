@@ -47,7 +47,7 @@ func (d contents) read(want resource.Content, live *unstructured.Unstructured) (
 		if err := json.Unmarshal(text, &wanted); err != nil {
 			return have, err
 		}
-		if value := valueAt(live, resource.FieldKeys(path)...); covers(value, wanted) {
+		if value := valueAt(live, resource.FieldKeys(path)...); covers(value, wanted) || slices.Contains(want.Merged, path) && includes(value, wanted) {
 			have.Fields[path] = text
 		} else {
 			have.Fields.Set(path, value)
@@ -123,6 +123,15 @@ func covers(live, want any) bool {
 		return live == want || err == nil && live == duration.String()
 	}
 	return live == want
+}
+
+// includes reports whether a live list holds each wanted item, among others.
+func includes(live, want any) bool {
+	have, _ := live.([]any)
+	wanted, _ := want.([]any)
+	return !slices.ContainsFunc(wanted, func(item any) bool {
+		return !slices.ContainsFunc(have, func(candidate any) bool { return covers(candidate, item) })
+	})
 }
 
 // valueAt returns nil for a field, or an object, that is absent.

@@ -6,12 +6,19 @@ import (
 	"encoding/base64"
 
 	"github.com/slipway/slipway/internal/resource"
+	"github.com/slipway/slipway/internal/saga"
 )
 
 // Has reports whether an object exists.
 func (c *Cluster) Has(ctx context.Context, ref resource.ObjectRef) (bool, error) {
 	live, err := c.get(ctx, ref)
 	return live != nil, err
+}
+
+// Foreign reports whether an object exists, and is not the cluster's.
+func (c *Cluster) Foreign(ctx context.Context, run saga.Run, ref resource.ObjectRef) (bool, error) {
+	live, err := c.get(ctx, ref)
+	return live != nil && !run.Owns(markOf(ref, live)), err
 }
 
 // Holds reports whether a Secret's key has a value.

@@ -40,6 +40,8 @@ type Revoker interface {
 type Jumper interface {
 	// NeedsJump reports whether the API is private, and fails if there is then no jump box.
 	NeedsJump(context.Context, saga.Request) (bool, error)
+	// PrivateAddress is the host:port of a private API inside its network.
+	PrivateAddress(context.Context, saga.Request) (string, error)
 	// JumpRoute returns driver.ErrNotYet until saga.JumpAccess has run.
 	JumpRoute(context.Context, saga.Request) (jump.Route, error)
 }

@@ -49,18 +49,31 @@ func (a Activities) route(issuer Issuer, ctx context.Context, request saga.Reque
 		return route, unreachable(err, "See that the jump box runs, and that the workers' SLIPWAY_SOURCE_PREFIXES names the addresses that they connect from.")
 	}
 
-	probeCtx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	if route.Access, err = a.Clusters.Admit(probeCtx, way); err == nil {
+	if route.Access, err = a.probe(ctx, way); err == nil {
 		return route, nil
 	}
 	// A private name may also resolve to a public address, where something else answers.
 	if mayJump && !apierrors.IsUnauthorized(err) {
-		if needed, errJump := jumper.NeedsJump(ctx, request); needed || errJump != nil {
+		needed, errJump := jumper.NeedsJump(ctx, request)
+		if needed && errJump != nil {
+			// With no jump box, the worker may be inside the network, where the name resolves only once the private zone is made.
+			if way.Address, _ = jumper.PrivateAddress(ctx, request); way.Address != "" {
+				if route.Access, err = a.probe(ctx, way); err == nil {
+					return route, nil
+				}
+			}
+		}
+		if needed || errJump != nil {
 			return saga.Route{NeedsJump: true}, errJump
 		}
 	}
 	return saga.Route{}, unreachable(err, "See that the worker's network reaches "+way.Server+".")
+}
+
+func (a Activities) probe(ctx context.Context, way openshift.Access) (api.Sealed, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	return a.Clusters.Admit(ctx, way)
 }
 
 // unreachable gives its cure to an error that says no more than that nothing answered.

@@ -39,7 +39,7 @@ type Bootstrap struct {
 // Hosted is what a cluster with a hosted control plane adds to the baseline.
 type Hosted struct {
 	VaultURI, ESOClientID string
-	// PullSecret is the vault's secret. Stored means that the vault has it, or is about to.
+	// PullSecret is the vault's secret. Stored means that the vault has it, or is about to, and that the cluster's copy is to follow it.
 	PullSecret resource.ID
 	Stored     bool
 	// Value is the pull secret from the caller's file, if there is one.
@@ -137,8 +137,15 @@ func (b Bootstrap) gitOps() []saga.Resource {
 
 func (b Bootstrap) compliance() []saga.Resource {
 	objects := manifest("compliance")
+	subscription := ofKind(objects, "Subscription")
+	// Only the operator clears their finalizers, so without it they would hold the namespace for ever.
+	for _, name := range []string{"ocp4", "rhcos4"} {
+		subscription.Operands = append(subscription.Operands, resource.ObjectRef{
+			APIVersion: "compliance.openshift.io/v1alpha1", Kind: "ProfileBundle", Namespace: subscription.Ref.Namespace, Name: name,
+		})
+	}
 	if b.Hosted != nil {
-		fields := ofKind(objects, "Subscription").Fields
+		fields := subscription.Fields
 		fields.Set(resource.FieldPath("spec", "config", "nodeSelector", "node-role.kubernetes.io/worker"), "")
 		fields.Set("spec/config/env", []map[string]string{{"name": "PLATFORM", "value": "HyperShift"}})
 	}
@@ -153,6 +160,7 @@ func (b Bootstrap) externalSecrets() []saga.Resource {
 
 	account.Fields.Set(resource.FieldPath("metadata", "annotations", "azure.workload.identity/client-id"), b.Hosted.ESOClientID)
 	account.Fields.Set(resource.FieldPath("metadata", "annotations", "azure.workload.identity/tenant-id"), b.Target.Tenant)
+	config.Merged = []string{"spec/controllerConfig/networkPolicies"}
 	store.Fields.Set("spec/provider/azurekv/vaultUrl", strings.TrimSuffix(b.Hosted.VaultURI, "/")+"/")
 	synced.Fields.Set("spec/data", []map[string]any{{"secretKey": pullSecretKey, "remoteRef": map[string]string{"key": b.Hosted.PullSecret.Name()}}})
 

@@ -47,7 +47,10 @@ type ConsoleLogin struct {
 	Password resource.ID
 	// Users and Groups become administrators.
 	Users, Groups []string
-	Timeout       time.Duration
+	// BindsUsers and BindsGroups are false where the names are only those that are bound already.
+	// That binding may be somebody else's, such as the GitOps repository's.
+	BindsUsers, BindsGroups bool
+	Timeout                 time.Duration
 }
 
 // Secret is the console's copy of the password.
@@ -66,7 +69,7 @@ func (l ConsoleLogin) Console(after ...resource.ID) resource.Condition {
 
 // Bindings make the users and the groups cluster administrators.
 func (l ConsoleLogin) Bindings() (resources []saga.Resource) {
-	bind := func(ref resource.ObjectRef, kind string, names []string) {
+	bind := func(ref resource.ObjectRef, kind string, names []string, asked bool) {
 		var subjects []map[string]string
 		for _, name := range names {
 			subjects = append(subjects, map[string]string{"apiGroup": rbacGroup, "kind": kind, "name": name})
@@ -74,11 +77,11 @@ func (l ConsoleLogin) Bindings() (resources []saga.Resource) {
 		fields := resource.Fields{}
 		fields.Set("roleRef", map[string]string{"apiGroup": rbacGroup, "kind": "ClusterRole", "name": "cluster-admin"})
 		if fields.Set("subjects", subjects); len(subjects) > 0 {
-			resources = append(resources, resource.Object{Content: resource.Content{Ref: ref, Fields: fields}})
+			resources = append(resources, resource.Object{Content: resource.Content{Ref: ref, Fields: fields}, Shared: !asked})
 		}
 	}
-	bind(UserBinding, "User", l.Users)
-	bind(GroupBinding, "Group", l.Groups)
+	bind(UserBinding, "User", l.Users, l.BindsUsers)
+	bind(GroupBinding, "Group", l.Groups, l.BindsGroups)
 	return resources
 }
 
@@ -97,10 +100,8 @@ func (l ConsoleLogin) Argo(after ...saga.Resource) []saga.Resource {
 	config.Fields.Set("spec/sso", nil)
 	config.Fields.Set("spec/oidcConfig", fmt.Sprintf(argoOIDC, l.Issuer, cmp.Or(l.App.ClientID, resource.ClientIDOfApp)))
 	config.Fields.Set("spec/rbac/defaultPolicy", "role:readonly")
-	config.Fields.Set("spec/rbac/scopes", "[email]")
-	if len(l.Groups) > 0 {
-		config.Fields.Set("spec/rbac/scopes", "[email, groups]")
-	}
+	// A user is bound by principal name, which is not always the email. Rules that are there already may name groups.
+	config.Fields.Set("spec/rbac/scopes", "[preferred_username, email, groups]")
 	for _, name := range slices.Concat(l.Users, l.Groups) {
 		config.Lines = map[string][]string{"spec/rbac/policy": append(config.Lines["spec/rbac/policy"], "g, "+name+", role:admin")}
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -207,4 +208,42 @@ func TestTheJumpBoxIsPinnedAndServesAnyWorker(t *testing.T) {
 	w.apply(w.private("enable_jumpbox=false"))
 	w.apply(in.Spec)
 	w.succeed(api.WorkflowConsoleSecret, in)
+}
+
+func TestUpLeavesTheBindingAndThePullSecretThatOthersMade(t *testing.T) {
+	w := newWorld(t)
+	s := w.public(admin)
+	w.apply(s)
+	root := w.administrator(s)
+	require.Equal(t, http.StatusOK, root.send(http.MethodPost, "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
+		`{"apiVersion":"rbac.authorization.k8s.io/v1","kind":"ClusterRoleBinding","metadata":{"name":"entra-cluster-admin-group"},
+		"roleRef":{"apiGroup":"rbac.authorization.k8s.io","kind":"ClusterRole","name":"cluster-admin"},
+		"subjects":[{"apiGroup":"rbac.authorization.k8s.io","kind":"Group","name":"`+groupID+`"}]}`))
+	require.Equal(t, http.StatusOK, root.send(http.MethodPost, "/api/v1/namespaces/kube-system/secrets",
+		`{"apiVersion":"v1","kind":"Secret","metadata":{"name":"additional-pull-secret","namespace":"kube-system"},
+		"type":"kubernetes.io/dockerconfigjson","data":{".dockerconfigjson":"`+base64.StdEncoding.EncodeToString([]byte(newSecret))+`"}}`))
+	binding, secret := w.inside("ClusterRoleBinding", "entra-cluster-admin-group"), w.inside("Secret", "additional-pull-secret")
+
+	assert.True(t, warned(w.up(s), "Secret kube-system/additional-pull-secret"))
+	assert.Equal(t, binding, w.inside("ClusterRoleBinding", "entra-cluster-admin-group"))
+	assert.Equal(t, secret, w.inside("Secret", "additional-pull-secret"))
+	assert.Nil(t, w.inside("ExternalSecret", "additional-pull-secret"), "it would overwrite theirs")
+	assert.Contains(t, w.inside("ArgoCD", "openshift-gitops").Str("spec.rbac.scopes"), "preferred_username")
+
+	// The server would merge this list by name, so Slipway's apply could never take the entry away.
+	const config = "/apis/operator.openshift.io/v1alpha1/externalsecretsconfigs/cluster"
+	policies := append(w.inside("ExternalSecretsConfig", "cluster").Docs("spec.controllerConfig.networkPolicies"), core.Doc{"name": "theirs"})
+	require.Equal(t, http.StatusOK, root.send(http.MethodPatch, config, `{"spec":{"controllerConfig":{"networkPolicies":`+string(encode(t, policies))+`}}}`))
+	assert.Empty(t, w.up(s).Changes)
+}
+
+func TestAWorkerWithNoJumpBoxTriesThePrivateAddress(t *testing.T) {
+	w := newWorld(t)
+	in := api.Input{Spec: w.private("enable_jumpbox=false")}
+	w.apply(in.Spec)
+
+	assert.ErrorContains(t, w.failure(w.start(api.WorkflowBootstrap, in)), "run a worker inside the cluster's network")
+	assert.True(t, slices.ContainsFunc(w.sim.Requests(), func(r sim.Request) bool {
+		return r.Method == http.MethodConnect && strings.HasPrefix(r.Host, "10.0.0.")
+	}), "inside the VNet that would answer, before any name resolves")
 }

@@ -129,7 +129,7 @@ func (d Dialer) login(ctx context.Context, route Route, config *ssh.ClientConfig
 		return nil, fmt.Errorf("%w: %w", ErrLogin, err)
 	}
 	unreachable := func(err error) error { return &net.OpError{Op: "reach the jump box at " + route.Address, Err: err} }
-	conn, err := d.connect(ctx, route.Address)
+	conn, err := d.Connect(ctx, route.Address)
 	if err != nil {
 		return nil, unreachable(err)
 	}

@@ -12,8 +12,8 @@ import (
 	"net/url"
 )
 
-// connect opens a TCP connection, through the proxy if one applies to the address.
-func (d Dialer) connect(ctx context.Context, address string) (net.Conn, error) {
+// Connect opens a TCP connection, through the proxy if one applies to the address.
+func (d Dialer) Connect(ctx context.Context, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	proxy, err := d.Proxy(&http.Request{URL: &url.URL{Scheme: "https", Host: address}})

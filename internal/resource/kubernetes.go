@@ -80,6 +80,8 @@ type Content struct {
 	Needs []string `json:"needs,omitempty" diff:"-"`
 	// Timeout bounds the step.
 	Timeout time.Duration `json:"timeout,omitempty" diff:"-"`
+	// Merged names the lists among Fields that the server merges by key, so that others' items stay.
+	Merged []string `json:"merged,omitempty" diff:"-"`
 }
 
 func (c Content) info(kind saga.Kind, address string) saga.Info {

@@ -51,12 +51,12 @@ func (in inside) login(ctx context.Context) (blueprint.ConsoleLogin, error) {
 	switch {
 	case *in.Spec.SkipRBACUser:
 	case in.Spec.AdminUser != "":
-		users = []string{in.Spec.AdminUser}
+		users, login.BindsUsers = []string{in.Spec.AdminUser}, true
 	case caller.Person() && !slices.Contains(users, caller.UserName):
-		users = append(users, caller.UserName)
+		users, login.BindsUsers = append(users, caller.UserName), true
 	}
 	if in.Spec.AdminGroupID != "" {
-		groups = []string{in.Spec.AdminGroupID}
+		groups, login.BindsGroups = []string{in.Spec.AdminGroupID}, true
 	}
 	login.Users, login.Groups = users, groups
 	return login, cmp.Or(errUsers, errGroups, errCaller)
@@ -144,13 +144,19 @@ func (k Kind) surveyBootstrap(ctx context.Context, request saga.Request) (survey
 
 	stored, errStored := in.stores(ctx, in.PullSecret())
 	inCluster, errInCluster := in.api.Has(ctx, blueprint.AdditionalPullSecret)
+	foreign, errForeign := in.api.Foreign(ctx, request.Run, blueprint.AdditionalPullSecret)
 	hasLogin, errHasLogin := in.api.Has(ctx, blueprint.ConsoleClientSecret)
 	login, errLogin := in.login(ctx)
-	if err := cmp.Or(errStored, errInCluster, errHasLogin, errLogin); err != nil {
+	if err := cmp.Or(errStored, errInCluster, errForeign, errHasLogin, errLogin); err != nil {
 		return survey, err
 	}
-	b.Hosted.Stored = stored || value != ""
+	// External Secrets would overwrite somebody else's Secret with the vault's.
+	b.Hosted.Stored = (stored || value != "") && !foreign
 	survey = access.SurveyBootstrap(request, b)
+	if foreign && (stored || value != "") {
+		survey.Warn(blueprint.AdditionalPullSecret.String(), "somebody else made it, so it is used as it is, and not kept in step with the vault",
+			"To have the vault's value replace it, run `slipway adopt`.")
+	}
 
 	switch {
 	case value != "":

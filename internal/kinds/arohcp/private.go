@@ -52,6 +52,16 @@ func (s *site) apiAddress(ctx context.Context) (string, error) {
 	return address, err
 }
 
+// apiEndpoint is apiAddress with the API's port.
+func (s *site) apiEndpoint(ctx context.Context) (string, error) {
+	server, errServer := url.Parse(s.cluster.APIURL)
+	address, errAddress := s.apiAddress(ctx)
+	if err := cmp.Or(errServer, errAddress); err != nil {
+		return "", err
+	}
+	return net.JoinHostPort(address, cmp.Or(server.Port(), "443")), nil
+}
+
 func (k Kind) surveyPrivateDNS(ctx context.Context, request saga.Request, scope saga.Scope) (survey planner.Survey, err error) {
 	if scope.Remove {
 		return planner.Survey{Sweep: dnsKinds, Searched: []string{"the private DNS zones of resource group " + request.Run.Target.Group}}, nil
@@ -129,22 +139,27 @@ func (k Kind) NeedsJump(ctx context.Context, request saga.Request) (bool, error)
 	return true, err
 }
 
+// PrivateAddress implements access.Jumper.
+func (k Kind) PrivateAddress(ctx context.Context, request saga.Request) (string, error) {
+	s, err := k.built(ctx, request)
+	if err != nil {
+		return "", err
+	}
+	return s.apiEndpoint(ctx)
+}
+
 // JumpRoute implements access.Jumper. It leads to the API's address, so it needs no private DNS.
 func (k Kind) JumpRoute(ctx context.Context, request saga.Request) (jump.Route, error) {
 	s, err := k.built(ctx, request)
 	if err != nil {
 		return jump.Route{}, err
 	}
-	server, err := url.Parse(s.cluster.APIURL)
-	if err != nil {
-		return jump.Route{}, err
-	}
 	host, errHost := s.jumpHost(ctx)
-	address, errAddress := s.apiAddress(ctx)
+	address, errAddress := s.apiEndpoint(ctx)
 	key, errKey := azure.StoredValue(ctx, s.session, s.JumpKeySecret())
 	hostKey, errHostKey := azure.PinnedHostKey(ctx, s.session, s.JumpHostKeySecret(), host.Machine)
 	return jump.Route{
-		Address: host.Address, User: host.User, Key: key.Value, HostKey: hostKey, Target: net.JoinHostPort(address, cmp.Or(server.Port(), "443")),
+		Address: host.Address, User: host.User, Key: key.Value, HostKey: hostKey, Target: address,
 	}, cmp.Or(errHost, errAddress, errKey, errHostKey)
 }
 

@@ -17,13 +17,16 @@ type bundle struct {
 	kinds []string
 }
 
-const gitOpsOperator = "openshift-gitops-operator"
+const (
+	gitOpsOperator     = "openshift-gitops-operator"
+	complianceOperator = "compliance-operator"
+)
 
 var catalog = map[string]bundle{
 	gitOpsOperator:                        {[]string{"latest", "gitops-1.19", "gitops-1.22"}, []string{"GitopsService", "ArgoCD", "Application"}},
 	"openshift-external-secrets-operator": {[]string{"stable-v1", "stable-v1.2"}, []string{"ExternalSecretsConfig", "ClusterSecretStore", "ExternalSecret"}},
 	"web-terminal":                        {channels: []string{"fast"}},
-	"compliance-operator":                 {channels: []string{"stable"}},
+	complianceOperator:                    {[]string{"stable"}, []string{"ProfileBundle"}},
 }
 
 // runOLM installs what Subscriptions ask for. As in OLM, a CSV outlives its Subscription, and a CRD its CSV.
@@ -62,6 +65,34 @@ func (o *Operators) unresolvable(subscription core.Doc) string {
 	return ""
 }
 
+// running returns an operator's CSV once it has succeeded, or nil.
+func (o *Operators) running(operator string) core.Doc {
+	for _, csv := range o.store.List("ClusterServiceVersion", "") {
+		if csv.Str("spec.displayName") == operator && csv.Str("status.phase") == "Succeeded" {
+			return csv
+		}
+	}
+	return nil
+}
+
+// runCompliance makes the default profile bundles, once.
+func (o *Operators) runCompliance() {
+	csv := o.running(complianceOperator)
+	if csv == nil || o.started[csv.Str("metadata.uid")] {
+		return
+	}
+	for _, name := range []string{"ocp4", "rhcos4"} {
+		bundle := Ref{"ProfileBundle", csv.Str("metadata.namespace"), name}
+		o.ensure(bundle, nil)
+		o.started[csv.Str("metadata.uid")] = o.store.Get(bundle) != nil
+	}
+}
+
+// stuck reports whether a namespace holds a finalizer that no operator is left to clear.
+func (o *Operators) stuck(namespace string) bool {
+	return len(o.store.List("ProfileBundle", namespace)) > 0 && o.running(complianceOperator) == nil
+}
+
 const gitOpsNamespace = "openshift-gitops"
 
 var (
@@ -73,14 +104,11 @@ var (
 
 // runGitOps makes the default Argo CD. Without its operator, that neither comes nor goes.
 func (o *Operators) runGitOps() {
-	csvs := o.store.List("ClusterServiceVersion", "")
-	i := slices.IndexFunc(csvs, func(csv core.Doc) bool {
-		return csv.Str("spec.displayName") == gitOpsOperator && csv.Str("status.phase") == "Succeeded"
-	})
-	if i < 0 {
+	csv := o.running(gitOpsOperator)
+	if csv == nil {
 		return
 	}
-	if uid := csvs[i].Str("metadata.uid"); !o.started[uid] {
+	if uid := csv.Str("metadata.uid"); !o.started[uid] {
 		o.ensure(gitOpsService, nil)
 		o.started[uid] = o.store.Get(gitOpsService) != nil
 	}

@@ -66,14 +66,16 @@ func (o *Operators) Install(facts arm.Cluster) {
 // Reconcile does all that has fallen due.
 func (o *Operators) Reconcile(facts arm.Cluster) {
 	for _, namespace := range o.store.List("Namespace", "") {
-		if namespace.Has("metadata.deletionTimestamp") && o.after(10*time.Second, "finalize", namespace) {
-			o.store.Finalize(namespace.Str("metadata.name"))
+		name := namespace.Str("metadata.name")
+		if namespace.Has("metadata.deletionTimestamp") && o.after(10*time.Second, "finalize", namespace) && !o.stuck(name) {
+			o.store.Finalize(name)
 		}
 	}
 	o.mergePullSecret()
 	o.runCatalog(facts)
 	o.runOLM()
 	o.runGitOps()
+	o.runCompliance()
 	o.runConsole(facts)
 }
 

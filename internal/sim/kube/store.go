@@ -52,6 +52,7 @@ var Types = map[string]Type{
 	"GitopsService":         {APIVersion: "pipelines.openshift.io/v1alpha1", Custom: true},
 	"ArgoCD":                {APIVersion: "argoproj.io/v1beta1", Namespaced: true, Custom: true},
 	"Application":           {APIVersion: "argoproj.io/v1alpha1", Namespaced: true, Custom: true},
+	"ProfileBundle":         {APIVersion: "compliance.openshift.io/v1alpha1", Namespaced: true, Custom: true},
 	"ExternalSecretsConfig": {APIVersion: "operator.openshift.io/v1alpha1", Custom: true},
 	"ClusterSecretStore":    {APIVersion: "external-secrets.io/v1", Custom: true},
 	"ExternalSecret":        {APIVersion: "external-secrets.io/v1", Namespaced: true, Custom: true},
