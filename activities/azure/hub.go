@@ -73,7 +73,7 @@ func hubSizes(ctx context.Context, s *cloud.Session, location string) (map[strin
 		})
 	sizes := map[string]Size{}
 	for _, size := range offered {
-		sizes[strings.ToLower(val(size.Name))] = Size{VCPUs: int64(val(size.NumberOfCores))}
+		sizes[strings.ToLower(val(size.Name))] = Size{Name: val(size.Name), VCPUs: int64(val(size.NumberOfCores))}
 	}
 	return sizes, err
 }

@@ -41,8 +41,8 @@ func deleteIdentity(ctx context.Context, s *cloud.Session, id resource.ID) error
 	return only(client(s, armmsi.NewUserAssignedIdentitiesClient).Delete(ctx, groupOf(id), id.Name(), nil))
 }
 
-// servicesOwn matches the subjects that ARO HCP itself federates with the data plane's identities.
-var servicesOwn = regexp.MustCompile(`^system:serviceaccount:openshift-(cluster-csi-drivers|image-registry):`)
+// servicesOwn matches the name of a data-plane identity, and then a subject that ARO HCP itself federates with it.
+var servicesOwn = regexp.MustCompile(`(?i)-dp-(disk-csi-driver|file-csi-driver|image-registry) system:serviceaccount:openshift-(cluster-csi-drivers|image-registry):`)
 
 // Occupants are other people's federated credentials.
 func (d identities) Occupants(ctx context.Context, run saga.Run, want resource.Identity) ([]driver.Occupant, error) {
@@ -67,7 +67,7 @@ func (d identities) Occupants(ctx context.Context, run saga.Run, want resource.I
 		if err != nil {
 			return nil, err
 		}
-		if live != nil && !servicesOwn.MatchString(val(val(live.Properties).Subject)) {
+		if live != nil && !servicesOwn.MatchString(want.ID.Name()+" "+val(val(live.Properties).Subject)) {
 			occupants = append(occupants, driver.Occupant{Address: string(id)})
 		}
 	}

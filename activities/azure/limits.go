@@ -85,6 +85,7 @@ func list[T any](ctx context.Context, s *cloud.Session, path string) ([]T, error
 
 // Size is a VM size as a region offers it to this subscription.
 type Size struct {
+	Name   string
 	Family string
 	VCPUs  int64
 	// Zones are those in which it can be had; Restricted means that it cannot be had at all.
@@ -110,7 +111,7 @@ func Sizes(ctx context.Context, s *cloud.Session, location string) (map[string]S
 }
 
 func readSize(sku *armcompute.ResourceSKU) Size {
-	size := Size{Family: strings.ToLower(val(sku.Family))}
+	size := Size{Name: val(sku.Name), Family: strings.ToLower(val(sku.Family))}
 	for _, capability := range sku.Capabilities {
 		if val(capability.Name) == "vCPUs" {
 			size.VCPUs, _ = strconv.ParseInt(val(capability.Value), 10, 64) // unknown counts as none

@@ -127,11 +127,15 @@ func (s Secret) Remove(ctx context.Context, state driver.State) error {
 
 // SetMark changes the current version's mark, and adds no version.
 func (s Secret) SetMark(ctx context.Context, mark *saga.Mark) error {
+	return s.retag(ctx, func(held tags) tags { return held.withMark(s.id, mark) })
+}
+
+func (s Secret) retag(ctx context.Context, edit func(tags) tags) error {
 	current, err := s.Version(ctx, "")
 	if err != nil {
 		return err
 	}
-	update := azsecrets.UpdateSecretPropertiesParameters{Tags: tags(current.Tags).withMark(s.id, mark)}
+	update := azsecrets.UpdateSecretPropertiesParameters{Tags: edit(current.Tags)}
 	return only(s.client.UpdateSecretProperties(ctx, s.id.Name(), current.Version, update, nil))
 }
 

@@ -15,6 +15,15 @@ import (
 // lastingTag records resource.VaultSecret.Lasting.
 const lastingTag = saga.MarkPrefix + "lasting"
 
+func (t tags) withLasting(lasting bool) tags {
+	edited := tags{}
+	maps.Copy(edited, t)
+	if delete(edited, lastingTag); lasting {
+		edited[lastingTag] = new("true")
+	}
+	return edited
+}
+
 type vaultSecrets struct {
 	clouds *cloud.Azure
 	keys   secret.Keyring
@@ -46,7 +55,11 @@ func (d vaultSecrets) Observe(ctx context.Context, run saga.Run, want resource.V
 		ID: want.ID, ContentType: value.ContentType, Version: value.Version,
 		Fingerprint: api.Fingerprint([]byte(value.Value)), Lasting: value.Tag(lastingTag) != "",
 	}
-	return driver.Observation[resource.VaultSecret]{State: state, Have: have, Mark: stored.Mark(value)}, err
+	mark := stored.Mark(value)
+	if mark == nil {
+		have.Lasting = want.Lasting // for adopt to record
+	}
+	return driver.Observation[resource.VaultSecret]{State: state, Have: have, Mark: mark}, err
 }
 
 func (d vaultSecrets) Put(ctx context.Context, run saga.Run, change driver.Change[resource.VaultSecret]) (*saga.Operation, error) {
@@ -75,12 +88,7 @@ func (d vaultSecrets) Put(ctx context.Context, run saga.Run, change driver.Chang
 		}
 		value.Value = string(opened)
 	}
-	labels := tags{}
-	maps.Copy(labels, value.Tags)
-	if delete(labels, lastingTag); want.Lasting {
-		labels[lastingTag] = new("true")
-	}
-	value.Tags = labels
+	value.Tags = tags(value.Tags).withLasting(want.Lasting)
 	return nil, stored.Write(ctx, value, change.Mark)
 }
 
@@ -97,7 +105,9 @@ func (d vaultSecrets) SetMark(ctx context.Context, run saga.Run, seen driver.Obs
 	if err != nil {
 		return err
 	}
-	return stored.SetMark(ctx, mark)
+	return stored.retag(ctx, func(held tags) tags {
+		return held.withMark(seen.Have.ID, mark).withLasting(mark != nil && seen.Have.Lasting)
+	})
 }
 
 func (d vaultSecrets) Find(ctx context.Context, run saga.Run) ([]resource.VaultSecret, error) {

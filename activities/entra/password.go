@@ -95,6 +95,13 @@ func (p pair) valid(run saga.Run, label string) bool {
 	})
 }
 
+// recoverable reports whether the deleted secret held a password that still signs in.
+func (p pair) recoverable() bool {
+	return slices.ContainsFunc(p.passwords(), func(password models.PasswordCredentialable) bool {
+		return hasID(p.value.Tag(keyIDTag))(password) && val(password.GetEndDateTime()).After(time.Now())
+	})
+}
+
 func (d passwords) Observe(ctx context.Context, run saga.Run, want resource.Password) (driver.Observation[resource.Password], error) {
 	p, err := d.read(ctx, run, want)
 	if err != nil {
@@ -124,7 +131,7 @@ func (d passwords) Put(ctx context.Context, run saga.Run, change driver.Change[r
 		return nil, p.restore(ctx, run, want, change.Mark)
 	case p.app == nil:
 		return nil, driver.ErrNotYet
-	case p.state == driver.Remnant && slices.ContainsFunc(p.passwords(), hasID(p.value.Tag(keyIDTag))):
+	case p.state == driver.Remnant && p.recoverable():
 		// Somebody has deleted the secret, and its consumers still hold the value. The wait sees whether that is good.
 		return &saga.Operation{}, p.stored.Recover(ctx)
 	}

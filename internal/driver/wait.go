@@ -46,10 +46,14 @@ func (h handler[R]) outstanding(ctx context.Context, run saga.Run, op *saga.Oper
 	time.Sleep(time.Until(op.NotBefore))
 	ctx, cancel := context.WithTimeout(ctx, longestPoll)
 	defer cancel()
-	if poll, err := poller.Poll(ctx, run, op.Handle); err != nil || poll.Running || poll.Lost {
-		return op
+	poll, err := poller.Poll(ctx, run, op.Handle)
+	if err != nil {
+		poll.After = h.classify.Classify(err).After
+	} else if !poll.Running && !poll.Lost {
+		return nil
 	}
-	return nil
+	op.NotBefore = time.Now().Add(poll.After)
+	return op
 }
 
 func (h handler[R]) check(ctx context.Context, call saga.Call[R]) (saga.Reply, error) {

@@ -139,6 +139,7 @@ func TestAdoptTakesOverWhatThePatternBuiltAndReleaseGivesItBack(t *testing.T) {
 	marks.ExpectPlan = w.preview(api.WorkflowAdopt, s).Digest
 	w.succeed(api.WorkflowAdopt, marks)
 	assert.Empty(t, w.plan(s).Changes)
+	assert.Empty(t, w.plan(w.profile("public")).Changes, "a colleague who lacks the pull secret does not remove it")
 
 	marks.ExpectPlan = ""
 	w.succeed(api.WorkflowRelease, marks)

@@ -73,6 +73,16 @@ func TestAForeignChildKeepsItsContainerAlive(t *testing.T) {
 	assert.Subset(t, w.sim.Inventory(), foreign)
 }
 
+func TestAForeignFederatedCredentialKeepsItsIdentityWhateverItsSubject(t *testing.T) {
+	w := newWorld(t)
+	s := w.public()
+	w.apply(s)
+	w.stranger(http.MethodPut, w.idInGroup(resource.IdentityType, "my-cluster-eso")+"/federatedIdentityCredentials/theirs?api-version=2023-01-31",
+		`{"properties":{"issuer":"https://other.example","audiences":["openshift"],"subject":"system:serviceaccount:openshift-image-registry:registry"}}`)
+
+	assert.ElementsMatch(t, []string{"azure.Group/my-cluster-rg", "azure.Identity/my-cluster-eso"}, steps(w.destroy(s).Retained))
+}
+
 func TestAClusterThatCannotBeDeletedKeepsAllThatItNeeds(t *testing.T) {
 	w := newWorld(t)
 	s := w.everything()

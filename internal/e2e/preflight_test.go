@@ -46,7 +46,7 @@ func TestContributorWithoutUserAccessAdministratorIsRefused(t *testing.T) {
 
 func TestPreflightReportsEverythingAtOnce(t *testing.T) {
 	w := newWorld(t)
-	s := w.public(`node_pools={ np-1 = { vm_size = "Standard_D4s_v6", replicas = 40 }, np-2 = { vm_size = "Standard_Z9" } }`)
+	s := w.public(`node_pools={ np-1 = { vm_size = "Standard_D4s_v6", replicas = 38 }, np-2 = { vm_size = "Standard_Z9" }, np-3 = { vm_size = "Standard_d4S_v6", replicas = 2 } }`)
 	require.NoError(t, w.sim.SetQuota(sim.Quota{Limit: 100}))
 	w.stranger(http.MethodPut, w.groupID()+"?api-version=2021-04-01", `{"location":"uksouth"}`)
 	w.lock(w.groupID(), "ReadOnly")
@@ -58,6 +58,7 @@ func TestPreflightReportsEverythingAtOnce(t *testing.T) {
 	failure := w.refusal(api.WorkflowApply, applying(s))
 	for _, finding := range []string{
 		"roleAssignments/write", "may not manage Entra applications", "ReadOnly lock", "160 more vCPUs", "Standard_Z9 is not available", "vault names are global",
+		"Write it as Standard_D4s_v6",
 	} {
 		assert.ErrorContains(t, failure, finding)
 	}
@@ -92,4 +93,16 @@ func TestGraphRightsThatWouldFailAfterTheClusterAreFoundBeforeIt(t *testing.T) {
 
 	w.fault(sim.Fault{Method: http.MethodGet, Path: "/deletedItems/", Status: http.StatusForbidden, Code: "Authorization_RequestDenied"})
 	assert.ErrorContains(t, w.refusal(api.WorkflowApply, applying(w.public())), "Application.Read.All")
+}
+
+func TestWhatOnlySomeReleasesOfTheServiceTakeIsAWarning(t *testing.T) {
+	w := newWorld(t)
+	assert.Empty(t, w.plan(w.public("api_visibility=Private")).Warnings)
+	for warning, vars := range map[string][]string{
+		"a disabled ingress":           {"ingress_visibility=Disabled"},
+		"a private API":                {"api_visibility=Private", "cluster_version=4.21", "node_pool_version=4.21.1"},
+		"more than two minor versions": {"cluster_version=5.0", "node_pool_version=4.20.8"},
+	} {
+		assert.Contains(t, fmt.Sprint(w.plan(w.public(vars...)).Warnings), warning)
+	}
 }

@@ -151,7 +151,6 @@ func TestOneRunMakesUpForAllThatAnOutageMissed(t *testing.T) {
 	w.eventually("a run that waits for a worker", func() bool { return w.lastRun(target, api.DriftSchedule).Open() })
 	open := w.lastRun(target, api.DriftSchedule)
 	require.NoError(t, w.temporal.TerminateWorkflow(w.ctx, open.WorkflowID, open.RunID, "the outage begins"))
-	down := time.Now()
 	w.server.outage(t, false, (missed+1)*period)
 	up := time.Now()
 
@@ -161,9 +160,11 @@ func TestOneRunMakesUpForAllThatAnOutageMissed(t *testing.T) {
 		if err != nil {
 			return false
 		}
-		madeUp = len(slices.DeleteFunc(described.Info.RecentActions, func(action client.ScheduleActionResult) bool {
-			return action.ScheduleTime.Before(down) || action.ScheduleTime.After(up)
-		}))
+		actions := described.Info.RecentActions
+		terminated := slices.IndexFunc(actions, func(action client.ScheduleActionResult) bool {
+			return action.StartWorkflowResult.WorkflowID == open.WorkflowID
+		})
+		madeUp = len(slices.DeleteFunc(actions[terminated+1:], func(action client.ScheduleActionResult) bool { return action.ScheduleTime.After(up) }))
 		return madeUp > 0 && described.Info.NumActionsSkippedOverlap >= missed-1
 	})
 	assert.Equal(t, 1, madeUp)

@@ -104,6 +104,7 @@ func entraObjects(app resource.AppRef) []saga.Resource {
 // Preflight implements planner.Kind.
 func (k Kind) Preflight(ctx context.Context, request saga.Request, changes []planner.Item) planner.Verdict {
 	verdict := checkLocalFiles(request, changes)
+	verdict.Add(checkSupport(request, changes))
 	verdict.Add(k.Check(ctx, request, changes, azurekind.Check{About: "OpenShift versions", Run: checkVersions}))
 	return verdict
 }

@@ -30,19 +30,35 @@ func (k Kind) Versions(ctx context.Context, request saga.Request) (api.Versions,
 
 func enabledVersions(ctx context.Context, s *cloud.Session, location string) (api.Versions, error) {
 	enabled, err := azure.HCPVersions(ctx, s, location)
+	return api.Versions{Location: location, Channels: byChannel(enabled)}, err
+}
+
+// byChannel takes a list of patches, of streams, or of both.
+func byChannel(enabled []azure.HCPVersion) []api.ChannelVersions {
 	slices.SortFunc(enabled, func(a, b azure.HCPVersion) int {
 		return cmp.Or(strings.Compare(b.Channel, a.Channel), spec.CompareVersions(a.Version, b.Version))
 	})
-	versions := api.Versions{Location: location, Channels: []api.ChannelVersions{}}
+	channels := []api.ChannelVersions{}
 	for _, v := range enabled {
-		if n := len(versions.Channels); n == 0 || versions.Channels[n-1].Channel != v.Channel {
-			versions.Channels = append(versions.Channels, api.ChannelVersions{Channel: v.Channel})
+		if n := len(channels); n == 0 || channels[n-1].Channel != v.Channel {
+			channels = append(channels, api.ChannelVersions{Channel: v.Channel, Patches: []string{}})
 		}
-		channel := &versions.Channels[len(versions.Channels)-1]
-		channel.Patches = append(channel.Patches, v.Version)
+		channel := &channels[len(channels)-1]
+		if v.Version != streamOf(v.Version) {
+			channel.Patches = append(channel.Patches, v.Version)
+		}
 		channel.Streams = slices.Compact(append(channel.Streams, streamOf(v.Version)))
 	}
-	return versions, err
+	return channels
+}
+
+// offers reports whether a channel has a stream or a patch, and lists the choices.
+// Where a region names no patches, a patch is held only to its stream.
+func offers(channel api.ChannelVersions, version string) (choices []string, ok bool) {
+	if version == streamOf(version) || len(channel.Patches) == 0 {
+		return channel.Streams, slices.Contains(channel.Streams, streamOf(version))
+	}
+	return channel.Patches, slices.Contains(channel.Patches, version)
 }
 
 func streamOf(version string) string {
@@ -59,10 +75,7 @@ func minorOf(version string) int {
 
 // checkVersions holds only what the plan creates or moves to the region's list: a running version may have been retired.
 func checkVersions(ctx context.Context, s *cloud.Session, request saga.Request, changes []planner.Item) (verdict planner.Verdict, err error) {
-	type move struct {
-		step, version, channel string
-		pool                   bool
-	}
+	type move struct{ step, version, channel string }
 	var moves []move
 	for _, item := range changes {
 		moved := item.Action == api.ActionCreate || item.Action == api.ActionReplace || item.Action == api.ActionUpdate &&
@@ -72,7 +85,7 @@ func checkVersions(ctx context.Context, s *cloud.Session, request saga.Request, 
 		switch r := item.Resource.(type) {
 		case resource.HCPCluster:
 			if moved {
-				moves = append(moves, move{item.Step, r.Version, r.Channel, false})
+				moves = append(moves, move{item.Step, r.Version, r.Channel})
 			}
 			if moved && item.State.Exists() {
 				if err := checkUpgrade(ctx, s, item, &verdict); err != nil {
@@ -81,7 +94,7 @@ func checkVersions(ctx context.Context, s *cloud.Session, request saga.Request, 
 			}
 		case resource.NodePool:
 			if moved {
-				moves = append(moves, move{item.Step, r.Version, r.Channel, true})
+				moves = append(moves, move{item.Step, r.Version, r.Channel})
 			}
 			if moved && item.Action == api.ActionUpdate && abs(minorOf(r.Version)-minorOf(item.Have.(resource.NodePool).Version)) > maxSkew {
 				verdict.Refuse(item.Step, "a pool moves at most two minor versions at a time", "Apply a version in between first.")
@@ -97,13 +110,12 @@ func checkVersions(ctx context.Context, s *cloud.Session, request saga.Request, 
 		return verdict, err
 	}
 	for _, m := range moves {
-		var offered []string
-		for _, channel := range versions.Channels {
-			if channel.Channel == m.channel {
-				offered = map[bool][]string{true: channel.Patches, false: channel.Streams}[m.pool]
-			}
+		var channel api.ChannelVersions
+		if i := slices.IndexFunc(versions.Channels, func(c api.ChannelVersions) bool { return c.Channel == m.channel }); i >= 0 {
+			channel = versions.Channels[i]
 		}
-		if slices.Contains(offered, m.version) {
+		offered, ok := offers(channel, m.version)
+		if ok {
 			continue
 		}
 		cure := "Use one of: " + strings.Join(offered, ", ") + "."

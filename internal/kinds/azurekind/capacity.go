@@ -36,6 +36,11 @@ func machinesOf(r saga.Resource) []machines {
 	return nil
 }
 
+func openShiftRuns(r saga.Resource) bool {
+	_, plain := r.(resource.VirtualMachine)
+	return !plain
+}
+
 // checkCapacity counts no removal as freeing quota, since removals come last.
 func checkCapacity(ctx context.Context, s *cloud.Session, _ saga.Request, changes []planner.Item) (verdict planner.Verdict, err error) {
 	changes = slices.DeleteFunc(slices.Clone(changes), func(item planner.Item) bool {
@@ -66,6 +71,8 @@ func checkCapacity(ctx context.Context, s *cloud.Session, _ saga.Request, change
 			case item.Action == api.ActionUpdate && !offered:
 			case !offered, size.Restricted:
 				verdict.Refuse(item.Step, fmt.Sprintf("the size %s is not available to this subscription in %s", m.size, location), "Choose another; `az vm list-skus` lists them.")
+			case item.Action != api.ActionUpdate && m.size != size.Name && openShiftRuns(item.Resource):
+				verdict.Refuse(item.Step, fmt.Sprintf("the service would not know the size %s, since it tells upper from lower case", m.size), "Write it as "+size.Name+".")
 			case item.Action != api.ActionUpdate && m.zone != "" && !slices.Contains(size.Zones, m.zone):
 				verdict.Refuse(item.Step, fmt.Sprintf("the size %s is not available in zone %s of %s", m.size, m.zone, location),
 					fmt.Sprintf("Choose another size, or one of the zones %q.", size.Zones))
