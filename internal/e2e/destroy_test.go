@@ -102,6 +102,17 @@ func TestAClusterThatCannotBeDeletedKeepsAllThatItNeeds(t *testing.T) {
 	assert.Empty(t, w.sim.Inventory())
 }
 
+func TestDestroyPurgesAVaultThatTheGroupStillLists(t *testing.T) {
+	w := newWorld(t)
+	s := w.profile("public")
+	w.apply(s)
+	w.sim.StallIndex()
+	w.stranger(http.MethodDelete, w.object(resource.VaultType).ID+"?api-version=2023-07-01", "")
+
+	assert.Empty(t, w.destroy(s).Retained)
+	assert.Empty(t, w.sim.Inventory())
+}
+
 func TestACopiedMarkProvesNothing(t *testing.T) {
 	w := newWorld(t)
 	s := w.public()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -171,6 +172,25 @@ func TestADeletedConsoleSecretComesBackWithThePasswordInUse(t *testing.T) {
 
 	w.apply(s)
 	assert.Empty(t, changed(before, w.sim.Inventory()))
+}
+
+func TestADeletedConsoleSecretWhosePasswordHasExpiredIsReplaced(t *testing.T) {
+	const lifetime = 10 * time.Second
+	w := newWorld(t)
+	w.env["SLIPWAY_PASSWORD_LIFETIME"] = lifetime.String()
+	w.startWorker()
+	s := w.public()
+	w.apply(s)
+	expired := time.After(lifetime)
+	w.stranger(http.MethodDelete, w.consoleSecretURL(), "")
+	delete(w.env, "SLIPWAY_PASSWORD_LIFETIME")
+	w.startWorker()
+	<-expired
+
+	writes := strings.Join(w.writesDuring(func() { w.apply(s) }), "\n")
+	assert.Contains(t, writes, "/addPassword")
+	assert.NotContains(t, writes, "/recover")
+	assert.Empty(t, w.plan(s).Changes)
 }
 
 func TestSomebodyElsesSoftDeletedSecretIsNotPurged(t *testing.T) {

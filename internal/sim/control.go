@@ -83,6 +83,7 @@ func (s *Simulator) serveControl() {
 	core.Reset(w, "DELETE /policies", s.ClearPolicies)
 	core.Command(w, "POST /password-policy", s.SetPasswordPolicy)
 	core.Reset(w, "DELETE /operations", s.ForgetOperations)
+	core.Reset(w, "POST /stall-index", s.StallIndex)
 }
 
 // AddPrincipal creates a principal. Its grants work at once and are not in the inventory.
@@ -150,6 +151,9 @@ func (s *Simulator) SetPasswordPolicy(p PasswordPolicy) error {
 
 // ForgetOperations makes the URL of every operation so far answer 404. The work goes on.
 func (s *Simulator) ForgetOperations() { s.world.Do(s.arm.ForgetOperations) }
+
+// StallIndex makes a group's list of resources go on naming those that it has now, after they have gone.
+func (s *Simulator) StallIndex() { s.world.Do(s.arm.StallIndex) }
 
 // SetEntraLag makes Entra's replicas trail by a real duration, whatever the speed.
 func (s *Simulator) SetEntraLag(lag time.Duration) { s.world.Do(func() { s.tenant.Lag = lag }) }

@@ -101,7 +101,7 @@ func (s *Service) listResources(c *call) (core.Reply, error) {
 	}
 	query := c.URL.Query()
 	var items []core.Doc
-	for _, r := range s.readable(c, s.all("", c.Parent)) {
+	for _, r := range s.readable(c, s.indexed(c.Parent)) {
 		if !r.rules.Tracked || r.rules.Type == groupType || !matches(r) {
 			continue
 		}
@@ -115,6 +115,24 @@ func (s *Service) listResources(c *call) (core.Reply, error) {
 		items = append(items, item)
 	}
 	return c.page(items)
+}
+
+// StallIndex keeps the present resources in the generic lists after they have gone, as ARM's index does for a while.
+func (s *Service) StallIndex() {
+	s.stale = nil
+	for _, id := range s.Subscriptions {
+		s.stale = append(s.stale, s.all("", "/subscriptions/"+id)...)
+	}
+}
+
+func (s *Service) indexed(scope string) []*resource {
+	listed := s.all("", scope)
+	for _, r := range s.stale {
+		if within(r.ID, scope) && s.get(r.ID) == nil {
+			listed = append(listed, r)
+		}
+	}
+	return listed
 }
 
 func nestedName(r *resource) string {

@@ -107,6 +107,7 @@ type Service struct {
 	buckets       map[string]*core.Bucket
 	policies      []Policy
 	serial        int
+	stale         []*resource // still listed once they have gone
 
 	controlPlanes map[*resource]*controlPlane
 	deletedVaults map[string]*deletedVault
