@@ -118,12 +118,7 @@ func (s *Service) listResources(c *call) (core.Reply, error) {
 }
 
 // StallIndex keeps the present resources in the generic lists after they have gone, as ARM's index does for a while.
-func (s *Service) StallIndex() {
-	s.stale = nil
-	for _, id := range s.Subscriptions {
-		s.stale = append(s.stale, s.all("", "/subscriptions/"+id)...)
-	}
-}
+func (s *Service) StallIndex() { s.stale = s.all("", "") }
 
 func (s *Service) indexed(scope string) []*resource {
 	listed := s.all("", scope)
