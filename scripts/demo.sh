@@ -101,6 +101,9 @@ say "slipway watch clusters/public"
 head -n 1 "$work/result"
 tail -n 1 "$work/result"
 
+say "slipway outputs clusters/public"
+"$bin/slipway" outputs "$profile"
+
 say "slipway doctor clusters/public"
 "$bin/slipway" doctor "$profile"
 
