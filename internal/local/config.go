@@ -91,6 +91,9 @@ func dynamicConfig() dynamicconfig.StaticClient {
 		// The server takes three reads of one second's timers for a stuck queue, and saves its state each time.
 		// With the short shift above, it reads that often all the time.
 		dynamicconfig.QueueReaderStuckCriticalAttempts.Key(): 0,
+		// A starved server can drop the notice that a run has ended. Whoever waits for the result then hears of it only
+		// when the long poll expires, by default after 20 s.
+		dynamicconfig.HistoryLongPollExpirationInterval.Key(): 2 * time.Second,
 		// Subscriptions take turns when tasks queue.
 		dynamicconfig.MatchingEnableFairness.Key(): true,
 		// With several partitions, a new worker's first polls can miss the one that has the task.

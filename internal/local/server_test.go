@@ -12,11 +12,15 @@ import (
 	"github.com/nexus-rpc/sdk-go/nexus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
 	nexuspb "go.temporal.io/api/nexus/v1"
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/temporalnexus"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -26,13 +30,28 @@ import (
 	"github.com/slipway/slipway/internal/local/loopback"
 )
 
-const queue = "test"
+const (
+	queue = "test"
+	polls = 20
+)
 
 func greet(_ workflow.Context, name string) (string, error) { return "hello " + name, nil }
 
 func awaitSignal(ctx workflow.Context) (text string, _ error) {
 	workflow.GetSignalChannel(ctx, "go").Receive(ctx, &text)
 	return text, nil
+}
+
+func poll(ctx context.Context) error {
+	if activity.GetInfo(ctx).Attempt == polls {
+		return nil
+	}
+	return temporal.NewApplicationErrorWithOptions("pending", "",
+		temporal.ApplicationErrorOptions{NextRetryDelay: 50 * time.Millisecond})
+}
+
+func wait(ctx workflow.Context) error {
+	return workflow.ExecuteActivity(workflow.WithStartToCloseTimeout(ctx, time.Minute), poll).Get(ctx, nil)
 }
 
 func callNexus(ctx workflow.Context) (greeting string, err error) {
@@ -52,7 +71,9 @@ func start(t *testing.T, dir string) (c client.Client, stop func()) {
 	w := worker.New(c, queue, worker.Options{})
 	w.RegisterWorkflow(greet)
 	w.RegisterWorkflow(awaitSignal)
+	w.RegisterWorkflow(wait)
 	w.RegisterWorkflow(callNexus)
+	w.RegisterActivity(poll)
 	service := nexus.NewService("greetings")
 	service.MustRegister(temporalnexus.NewWorkflowRunOperation("greet", greet,
 		func(_ context.Context, _ string, o nexus.StartOperationOptions) (client.StartWorkflowOptions, error) {
@@ -85,6 +106,30 @@ func TestFeatures(t *testing.T) {
 			&workflowservice.DescribeNamespaceRequest{Namespace: local.Namespace})
 		require.NoError(t, err)
 		assert.Equal(t, 30*24*time.Hour, described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration())
+	})
+
+	t.Run("short retry delays", func(t *testing.T) {
+		run, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: queue}, wait)
+		require.NoError(t, err)
+		require.NoError(t, run.Get(ctx, nil))
+		described, err := c.DescribeWorkflowExecution(ctx, run.GetID(), run.GetRunID())
+		require.NoError(t, err)
+		assert.Less(t, described.GetWorkflowExecutionInfo().GetExecutionDuration().AsDuration(), polls*time.Second*3/4,
+			"with the server's defaults each poll takes a second")
+	})
+
+	t.Run("a wait for a result soon looks again", func(t *testing.T) {
+		run, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: queue}, awaitSignal)
+		require.NoError(t, err)
+		began := time.Now()
+		page, err := c.WorkflowService().GetWorkflowExecutionHistory(ctx,
+			&workflowservice.GetWorkflowExecutionHistoryRequest{
+				Namespace: local.Namespace, Execution: &common.WorkflowExecution{WorkflowId: run.GetID()},
+				WaitNewEvent: true, HistoryEventFilterType: enums.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT,
+			})
+		require.NoError(t, err)
+		assert.Empty(t, page.GetHistory().GetEvents())
+		assert.Less(t, time.Since(began), 15*time.Second, "with the server's defaults it waits for 20 s")
 	})
 
 	t.Run("schedules", func(t *testing.T) {
