@@ -65,9 +65,17 @@ func (s *Service) assignments(principalID string) []*resource {
 	return slices.Collect(maps.Values(s.index[indexKey{principal: principalID}]))
 }
 
+// assignmentsOver returns those of a principal's role assignments that apply at a scope.
+func (s *Service) assignmentsOver(principalID, scope string) (found []*resource) {
+	for end := len(scope); end >= 0; end = strings.LastIndex(scope[:end], "/") {
+		found = slices.AppendSeq(found, maps.Values(s.index[scopeKey(principalID, scope[:end])]))
+	}
+	return found
+}
+
 func (s *Service) allowed(principalID, action, scope string, a access) bool {
-	return slices.ContainsFunc(s.assignments(principalID), func(r *resource) bool {
-		if !within(scope, r.scope()) || core.Pending(r.notUntil) {
+	return slices.ContainsFunc(s.assignmentsOver(principalID, scope), func(r *resource) bool {
+		if core.Pending(r.notUntil) {
 			return false
 		}
 		granted, _ := s.role(parse(scope).Subscription, r.roleGUID())
@@ -76,9 +84,12 @@ func (s *Service) allowed(principalID, action, scope string, a access) bool {
 }
 
 func (s *Service) member(principalID, subscriptionID string) bool {
-	return slices.ContainsFunc(s.assignments(principalID), func(r *resource) bool {
-		return within(r.ID, "/subscriptions/"+subscriptionID)
-	})
+	for _, r := range s.index[indexKey{principal: principalID}] {
+		if within(r.ID, "/subscriptions/"+subscriptionID) {
+			return true
+		}
+	}
+	return false
 }
 
 // authorize checks one right; "" asks only for some role in the subscription.
@@ -149,8 +160,8 @@ func (s *Service) checkAssignment(w *write) error {
 			count, nameTaken = count+1, nameTaken || strings.EqualFold(other.Name, r.Name)
 		}
 	}
-	for _, other := range s.assignments(principal) {
-		if other != r && other.roleGUID() == guid && strings.EqualFold(other.scope(), r.scope()) {
+	for _, other := range s.index[scopeKey(principal, r.scope())] {
+		if other != r && other.roleGUID() == guid {
 			return conflict("RoleAssignmentExists",
 				"The role assignment already exists. The ID of the existing role assignment is %s.",
 				strings.ReplaceAll(other.Name, "-", ""))
@@ -217,10 +228,7 @@ func (s *Service) listPermissions(c *call) (core.Reply, error) {
 		return core.Reply{}, err
 	}
 	var items []core.Doc
-	for _, r := range s.assignments(c.caller.ObjectID) {
-		if !within(c.Parent, r.scope()) {
-			continue
-		}
+	for _, r := range s.assignmentsOver(c.caller.ObjectID, c.Parent) {
 		granted, _ := s.role(c.Subscription, r.roleGUID())
 		for _, p := range granted.permissions {
 			items = append(items, core.Doc{

@@ -8,8 +8,13 @@ import (
 // index keeps the cost of a request from growing with the clusters in other groups. Each set is by lower-case ID.
 type index map[indexKey]map[string]*resource
 
-// indexKey has a group, a subscription with a type, or the principal of role assignments.
-type indexKey struct{ group, subscription, resourceType, principal string }
+// indexKey has a group, a subscription with a type, or the principal of role assignments with or without their scope.
+type indexKey struct{ group, subscription, resourceType, principal, scope string }
+
+// scopeKey ends the scope with a slash, so that the root's is not empty.
+func scopeKey(principal, scope string) indexKey {
+	return indexKey{principal: principal, scope: lower(scope) + "/"}
+}
 
 func keysOf(r *resource) []indexKey {
 	place := parse(r.ID)
@@ -18,7 +23,8 @@ func keysOf(r *resource) []indexKey {
 		keys = append(keys, indexKey{group: lower(place.Group)})
 	}
 	if r.rules.Type == roleAssignmentType { // which never changes its principal
-		keys = append(keys, indexKey{principal: r.Body.Str("properties.principalId")})
+		principal := r.Body.Str("properties.principalId")
+		keys = append(keys, indexKey{principal: principal}, scopeKey(principal, r.scope()))
 	}
 	return keys
 }
