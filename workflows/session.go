@@ -49,7 +49,7 @@ type session struct {
 	shown *api.Plan
 	// mayDelete is the first saga's approval of deletions, which covers the later ones too.
 	mayDelete bool
-	// spareCredential was issued for planning ahead, and serves the next connection too.
+	// spareCredential was issued for planning ahead, or early, and serves the next connection.
 	spareCredential protocol.RouteRequest
 }
 

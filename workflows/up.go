@@ -32,7 +32,7 @@ func up(ctx workflow.Context, s *session, in api.ApplyInput) (api.Result, error)
 
 // applyAndPostApply runs apply and the sagas that follow it. The access is nil if none has needed it.
 func (s *session) applyAndPostApply(ctx workflow.Context, approval api.Approval) (*clusterAccess, error) {
-	if err := s.run(ctx, upJob.approved(approval)); err != nil {
+	if err := s.applyAndRequestCredential(ctx, upJob.approved(approval)); err != nil {
 		return nil, err
 	}
 	// A run whose first plan did not look ahead has no approval to remove anybody's access.
@@ -58,4 +58,27 @@ func (s *session) applyAndPostApply(ctx workflow.Context, approval api.Approval)
 		}
 	}
 	return e, s.runStages(ctx, jobs)
+}
+
+// applyAndRequestCredential runs apply. As soon as that has made the cluster, it asks for the later sagas' credential.
+func (s *session) applyAndRequestCredential(ctx workflow.Context, apply job) error {
+	t, requesting := s.begin(ctx, apply), false
+	early, stop := workflow.WithCancel(ctx)
+	workflow.Go(early, func(ctx workflow.Context) {
+		canIssue := func() bool { return s.later != nil && s.later.AccessAfter != "" && t.Finished(s.later.AccessAfter) }
+		if workflow.Await(ctx, canIssue) != nil || ctx.Err() != nil ||
+			workflow.GetVersion(ctx, "early-credential", workflow.DefaultVersion, 1) != 1 {
+			return
+		}
+		requesting = true
+		// After a failure there is none to spare, so the later sagas ask again, and report what they are told.
+		s.spareCredential, _ = s.newCredential(ctx, true)
+		requesting = false
+	})
+	failure := s.attempt(ctx, t)
+	if failure == nil {
+		_ = workflow.Await(ctx, func() bool { return !requesting }) // the next activity reports a cancel
+	}
+	stop()
+	return s.conclude(ctx, t, failure)
 }

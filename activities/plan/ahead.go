@@ -14,7 +14,7 @@ import (
 const takesNoCredential = "this worker is read-only, and takes no admin credential"
 
 // later completes what a kind has said about the sagas that follow a plan. It is nil if none can.
-func (a Activities) later(kind kinds.Definition, request protocol.Request, stages api.LaterStages) *saga.Later {
+func (a Activities) later(kind kinds.Definition, request protocol.Request, stages saga.Later) *saga.Later {
 	first := request.Run.Saga == saga.Apply || request.Run.Saga == saga.Destroy && request.Mode == protocol.Release
 	if !first {
 		return nil
@@ -22,14 +22,14 @@ func (a Activities) later(kind kinds.Definition, request protocol.Request, stage
 	if stages.Names = LaterSagas(kind, request); len(stages.Names) == 0 {
 		return nil
 	}
-	switch enters := kind.Access != nil; {
+	switch stages.NeedsAccess = kind.Access != nil; {
 	case stages.Source != "":
-	case enters && a.ReadOnly:
+	case stages.NeedsAccess && a.ReadOnly:
 		stages.Source, stages.Reason = api.SourceUnknown, takesNoCredential
 	default:
 		stages.Source = api.SourceCluster
 	}
-	return &saga.Later{LaterStages: stages, NeedsAccess: kind.Access != nil}
+	return &stages
 }
 
 // LaterSagas names the sagas that follow apply.

@@ -104,7 +104,7 @@ func (a Activities) plan(ctx context.Context, kind kinds.Definition, request pro
 	if err != nil {
 		return plan, err
 	}
-	plan.Later = a.later(kind, request, plan.Later.LaterStages)
+	plan.Later = a.later(kind, request, *plan.Later)
 	// Destroy and release take nothing from the spec but the cluster's name.
 	if request.Run.Saga == saga.Apply {
 		plan.Digest, err = api.Digest(struct {

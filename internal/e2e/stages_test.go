@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,5 +58,45 @@ func TestACancelUndoesBothStagesThatRun(t *testing.T) {
 	assert.Equal(t, api.Cancelled, failure.Type)
 	assert.Equal(t, api.RolledBack, failure.Outcome)
 	assert.Regexp(t, `^external-auth was cancelled.*; bootstrap was cancelled`, failure.Message)
+	assert.Empty(t, changed(before, w.sim.Inventory()))
+}
+
+// upWithoutPools starts an up whose cluster is built, and whose pool is put off until the faults are cleared.
+func (w *world) upWithoutPools() *api.Run {
+	w.fault(sim.Fault{
+		Method: http.MethodPut, Path: "/nodePools/", Status: http.StatusConflict, Code: "AnotherOperationInProgress",
+	})
+	run := w.start(api.WorkflowUp, applying(w.public(admin, "baseline=[]")))
+	w.eventually("a credential is asked for", func() bool {
+		return slices.ContainsFunc(w.sim.Requests(), func(r sim.Request) bool {
+			return strings.HasSuffix(r.Path, "/requestAdminCredential") && r.Status != 0
+		})
+	})
+	return run
+}
+
+func TestUpAsksForItsCredentialBeforeThePoolsAreBuilt(t *testing.T) {
+	w := newWorld(t)
+	run := w.upWithoutPools()
+	w.sim.ClearFaults()
+	w.success(run)
+	assert.Equal(t, 1, w.credentialRequests())
+}
+
+func TestAnEarlyRequestForACredentialThatIsRefusedIsMadeAgain(t *testing.T) {
+	w := newWorld(t)
+	w.fault(sim.Fault{Method: http.MethodPost, Path: "/requestAdminCredential", Status: http.StatusBadRequest})
+	run := w.upWithoutPools()
+	w.sim.ClearFaults()
+	assert.Contains(t, actions(w.success(run).Changes), "openshift.Object/ClusterRoleBinding entra-cluster-admin")
+}
+
+func TestARollbackDoesNotWaitForAnEarlyCredential(t *testing.T) {
+	w := newWorld(t)
+	before := w.sim.Inventory()
+	w.fault(sim.Fault{Method: http.MethodPost, Path: "/requestAdminCredential", Status: http.StatusTooManyRequests})
+	run := w.upWithoutPools()
+	require.NoError(t, run.Cancel(w.ctx))
+	assert.Equal(t, api.RolledBack, w.failure(run).Outcome)
 	assert.Empty(t, changed(before, w.sim.Inventory()))
 }

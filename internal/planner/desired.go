@@ -29,6 +29,8 @@ type Desired struct {
 	Searched []string
 	// Later says how the sagas that follow can be planned. The zero value means from the cluster.
 	Later api.LaterStages
+	// AccessAfter is the address of the resource that issues their credential, if slow steps follow it.
+	AccessAfter string
 	// NeedsAccess asks for a second plan, with a credential for the cluster.
 	NeedsAccess bool
 	Findings

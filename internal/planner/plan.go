@@ -38,7 +38,7 @@ func (b *planBuilder) build(budgets saga.Budgets) (plan saga.Plan, err error) {
 		Baseline:  b.baseline(),
 		Confirm:   run.Saga == saga.Destroy,
 		Destroys:  run.Saga == saga.Destroy && b.request.Mode == protocol.Converge,
-		Later:     &saga.Later{LaterStages: b.desired.Later},
+		Later:     &saga.Later{LaterStages: b.desired.Later, AccessAfter: b.desired.AccessAfter},
 	}
 	plan.NeedsAccess = b.desired.NeedsAccess
 	plan.New = b.request.Mode == protocol.Converge && run.Saga == saga.Apply &&

@@ -48,6 +48,8 @@ type Later struct {
 	api.LaterStages
 	// NeedsAccess means that they need Run.Access.
 	NeedsAccess bool `json:"needs_access,omitempty"`
+	// AccessAfter is the address of the resource that issues it, which may be ready long before the saga ends.
+	AccessAfter string `json:"access_after,omitempty"`
 }
 
 // IfDenied is what a step does if it may not read its resource.

@@ -53,6 +53,13 @@ func (r *Runner) Started() bool { return r.committed || len(r.started) > 0 }
 // WouldDelete reports whether a rollback would delete anything.
 func (r *Runner) WouldDelete() bool { return slices.ContainsFunc(r.started, (*task).undoneByDelete) }
 
+// Finished reports whether a step has made or changed the resource at an address.
+func (r *Runner) Finished(address string) bool {
+	return slices.ContainsFunc(r.started, func(t *task) bool {
+		return t.line.State == api.StepDone && t.step.Address == address
+	})
+}
+
 // OnlyWaiting reports whether every step is done, but for waits whose first read has found that they must go on.
 func (r *Runner) OnlyWaiting() bool {
 	waiting := 0

@@ -82,6 +82,7 @@ func (k kind) desiredForApply(ctx context.Context, request protocol.Request) (de
 		Optional: saga.TypesOf(resource.VaultSecret{}),
 		Findings: planner.Findings{Warnings: s.upgrades},
 	}
+	desired.AccessAfter = string(s.clusterID())
 	if !s.trustsOwnApp() {
 		desired.Optional = append(desired.Optional, appTypes...)
 	}
