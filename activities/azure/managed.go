@@ -79,8 +79,19 @@ func (m managed[R, M]) Observe(ctx context.Context, run saga.Run, want R) (drive
 	if err != nil {
 		return seen, err
 	}
-	id := want.ARMID()
+	id, holder := want.ARMID(), m.holder(want)
+	var (
+		held   tags
+		parent errgroup.Group
+	)
+	if holder != id {
+		parent.Go(func() (err error) {
+			held, err = tagsAt(ctx, s, holder)
+			return err
+		})
+	}
 	live, err := fetch(ctx, s, id, m.get)
+	errParent := parent.Wait()
 	if err != nil {
 		return seen, err
 	}
@@ -91,15 +102,13 @@ func (m managed[R, M]) Observe(ctx context.Context, run saga.Run, want R) (drive
 			Mark: v.tags.mark(id), Overrides: v.tags.overrides(), Additions: v.additions,
 		}
 	}
-	if holder := m.holder(want); holder != id {
-		held, err := tagsAt(ctx, s, holder)
+	if holder != id {
 		seen.LeavesPart = held.mark(id) != nil
 		if seen.Mark = held.mark(id); live == nil && seen.Mark != nil {
 			seen.State = driver.PartlyDeleted
 		}
-		return seen, err
 	}
-	return seen, nil
+	return seen, errParent
 }
 
 func (m managed[R, M]) Put(ctx context.Context, run saga.Run, change driver.Change[R]) (*saga.Operation, error) {

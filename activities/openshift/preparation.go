@@ -34,7 +34,7 @@ func (onlyAwaited[R]) Put(context.Context, saga.Run, driver.Change[R]) (*saga.Op
 }
 
 // checkedInRun keeps a wait in every plan.
-const checkedInRun = "the run has yet to check it"
+const checkedInRun = "it must first pass a check during the run"
 
 // planning reports whether a read is for a plan, which cannot see the cluster as the earlier steps will leave it.
 func planning(ctx context.Context) bool { return driver.SharesReads(ctx) }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -239,7 +238,7 @@ func showListing(p *printer, list listing) {
 			location = "(not in the cloud)"
 		}
 		if c.Run != nil {
-			run, started = oneLine(strings.ToLower(c.Run.Workflow))+" "+statusText(p, *c.Run), clock(c.Run.Started)
+			run, started = workflowWords(c.Run.Workflow)+" "+statusText(p, *c.Run), clock(c.Run.Started)
 		}
 		rows = append(rows, []string{
 			oneLine(c.Target.Name), cmp.Or(oneLine(string(c.Target.Kind)), "-"), oneLine(c.Target.Group),

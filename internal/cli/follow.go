@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -228,3 +229,10 @@ func describeRun(info api.RunInfo) string {
 }
 
 func words[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }
+
+var wordBreak = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// workflowWords turns RevokeCredentials into "revoke credentials".
+func workflowWords(name string) string {
+	return oneLine(strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2")))
+}

@@ -187,7 +187,7 @@ func latestRunText(p *printer, run *api.RunInfo, now time.Time) string {
 	if run == nil {
 		return "-"
 	}
-	return fmt.Sprintf("%s %s, %s ago", oneLine(strings.ToLower(run.Workflow)), statusText(p, *run),
+	return fmt.Sprintf("%s %s, %s ago", workflowWords(run.Workflow), statusText(p, *run),
 		days(now.Sub(run.Started)))
 }
 

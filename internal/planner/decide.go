@@ -58,7 +58,7 @@ func (b *planBuilder) decideUpdate(item *Item) {
 			b.refuseImmutable(item, change)
 		}
 	case item.State == driver.Failed:
-		item.Action, item.note = api.ActionUpdate, "it has failed: "+item.Detail
+		item.Action, item.note = api.ActionUpdate, strings.TrimSuffix("it has failed: "+item.Detail, ": Failed")
 	case item.State == driver.Busy:
 		item.Action, item.note = api.ActionUpdate, "it is not ready: "+item.Detail
 	case item.Rollout == driver.RollingOut:

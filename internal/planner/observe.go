@@ -118,11 +118,15 @@ func (b *planBuilder) inspect(ctx context.Context, resources []saga.Resource, lo
 	})
 }
 
-// search lists the resources of the types that the saga searches.
-func (b *planBuilder) search(ctx context.Context) ([]saga.Resource, error) {
-	types := slices.DeleteFunc(slices.Sorted(maps.Keys(b.handlers)), func(t saga.ResourceType) bool {
+func (b *planBuilder) searchedTypes() []saga.ResourceType {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.handlers)), func(t saga.ResourceType) bool {
 		return b.desired.Search == nil || !b.desired.Search(t)
 	})
+}
+
+// search lists the resources of the types that the saga searches.
+func (b *planBuilder) search(ctx context.Context) ([]saga.Resource, error) {
+	types := b.searchedTypes()
 	found := make([][]saga.Resource, len(types))
 	denials := make([]*driver.Fault, len(types))
 	err := each(types, func(i int, t saga.ResourceType) (err error) {

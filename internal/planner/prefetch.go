@@ -18,7 +18,12 @@ func (p Planner) prefetch(ctx context.Context, request protocol.Request) (stop f
 	ctx, cancel := context.WithCancel(ctx)
 	var reads sync.WaitGroup
 	reads.Go(func() { _, _ = guess.inspect(ctx, guess.desired.Wanted, driver.Handler.Observe) })
-	reads.Go(func() { _, _ = guess.search(ctx) })
+	for _, t := range guess.searchedTypes() {
+		reads.Go(func() { // what one list finds need not wait for the slowest list
+			found, _ := guess.handlers[t].Find(ctx, request.Run)
+			_, _ = guess.inspect(ctx, unknown(found, guess.desired.Wanted), driver.Handler.Observe)
+		})
+	}
 	return func() {
 		cancel()
 		reads.Wait()
