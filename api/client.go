@@ -26,8 +26,8 @@ type Client struct {
 	// StartedBy is recorded on each run, retry, rollback and cancel.
 	// It is a label, not a proof. The default is user@host.
 	StartedBy string
-	// Patience is how long the work of a read-only workflow may wait for a worker
-	// before its call fails with ErrNoWorker: half as long if no worker is listed at all.
+	// Patience is how long a query, or the work of a read-only workflow, may wait for a worker before its call fails
+	// with ErrNoWorker. It fails sooner if no worker has polled lately.
 	Patience time.Duration
 
 	temporal client.Client

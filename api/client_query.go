@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
@@ -47,9 +48,7 @@ func (r *Run) query(
 		state.GetPendingWorkflowTask() == nil && unclaimedWork(state) == "" {
 		return state, last.decode(out)
 	}
-	now.value, err = request(ctx, func(ctx context.Context) (converter.EncodedValue, error) {
-		return r.client.temporal.QueryWorkflow(ctx, r.WorkflowID, now.runID, name)
-	})
+	now.value, err = r.ask(ctx, now.runID, name)
 	if errors.Is(err, ErrNoServer) || is[*serviceerror.FailedPrecondition](err) {
 		if state, err = r.current(ctx); err != nil {
 			return nil, err
@@ -61,4 +60,16 @@ func (r *Run) query(
 	}
 	r.answers.Store(name, now)
 	return state, now.decode(out)
+}
+
+// ask sends a query again for as long as the client has patience: a worker that is short of CPU answers late.
+func (r *Run) ask(ctx context.Context, runID, name string) (converter.EncodedValue, error) {
+	for began := time.Now(); ; {
+		value, err := request(ctx, func(ctx context.Context) (converter.EncodedValue, error) {
+			return r.client.temporal.QueryWorkflow(ctx, r.WorkflowID, runID, name)
+		})
+		if !errors.Is(err, ErrNoServer) || time.Since(began) >= r.client.Patience {
+			return value, err
+		}
+	}
 }
