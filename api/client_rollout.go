@@ -30,6 +30,7 @@ func (c *Client) StartRollout(ctx context.Context, name string, in RolloutInput)
 		ID: RolloutPrefix + name, TaskQueue: TaskQueue, StaticSummary: "Rollout " + name,
 		Memo:                                     map[string]any{MemoDigest: digest, MemoStartedBy: c.StartedBy},
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
+		WorkflowTaskTimeout:                      manyClustersTaskTimeout,
 	}, WorkflowRollout, in)
 	if !is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
 		return run, err

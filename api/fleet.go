@@ -24,6 +24,8 @@ const (
 	// MaxFleet and maxFleetBytes keep a fleet's input and result within Temporal's limit on a payload.
 	MaxFleet      = 1000
 	maxFleetBytes = 1900 << 10
+	// manyClustersTaskTimeout lets a busy worker replay a fleet or a rollout. After a timeout it would start over.
+	manyClustersTaskTimeout = time.Minute
 )
 
 // FleetInput is the input of WorkflowFleet.
@@ -126,6 +128,7 @@ func (c *Client) StartFleet(ctx context.Context, in FleetInput) (*Run, error) {
 		ID: id, TaskQueue: TaskQueue, Memo: map[string]any{MemoStartedBy: c.StartedBy},
 		StaticSummary:                            fmt.Sprintf("%s of %d clusters", in.Workflow, len(in.Clusters)),
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
+		WorkflowTaskTimeout:                      manyClustersTaskTimeout,
 	}, WorkflowFleet, in.ShareSecrets())
 	if is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
 		return c.AttachRun(ctx, RunRef{WorkflowID: id})

@@ -59,6 +59,8 @@ func watchHealth(ctx workflow.Context, in watchInput) (watchResult, error) {
 		result := judge(diagnosis)
 		result.Began, result.Access = began, gate.access
 		if err != nil || in.Report || result.Symptoms != in.Symptoms {
+			for reports.ReceiveAsync(nil) { // or the SDK would warn of them as unhandled
+			}
 			return result, err
 		}
 		if result.Symptoms != "" {
