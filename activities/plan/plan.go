@@ -29,10 +29,13 @@ type Activities struct {
 	ReadOnly bool
 	// Listed picks the kinds whose cloud a list is about.
 	Listed func(context.Context, api.ListInput) func(api.Kind) bool
+
+	turns *turns
 }
 
 // Register adds the activities.
 func (a Activities) Register(registry protocol.Registry) {
+	a.turns = &turns{}
 	protocol.Identify.Register(registry, a.Identify)
 	protocol.List.Register(registry, a.list)
 	protocol.Export.Register(registry, a.export)
@@ -100,6 +103,11 @@ func (a Activities) plan(ctx context.Context, kind kinds.Definition, request pro
 	if a.ReadOnly {
 		request.Unreachable = takesNoCredential
 	}
+	done, err := a.turns.take(ctx, request.Run.Target)
+	if err != nil {
+		return saga.Plan{}, err
+	}
+	defer done()
 	plan, err := a.planner(ctx, kind).Plan(ctx, request)
 	if err != nil {
 		return plan, err

@@ -30,7 +30,7 @@ var measures = []measure{
 	{"instant", "the foundation with no cloud delay, beside OpenTofu at its fastest", false, measureInstant},
 	{"pools", "20 node pools against 2", false, measurePools},
 	{"contention", "one plan and one rollback while a fleet of 100 runs, against idle", false, measureContention},
-	{"thousand", "1,000 clusters applied, planned and destroyed, against 100 (30 min)", true, measureThousand},
+	{"thousand", "1,000 clusters applied, planned and destroyed, against 100 (40 min)", true, measureThousand},
 	{"overload", "300 clusters at once on one worker, with every core busy besides (10 min)", true, measureOverload},
 	{"floor", "up and destroy at real speed, against the longest chain (35 min)", true, measureFloor},
 	{"real", "the foundation at real speed, beside OpenTofu (10 min)", true, measureReal},

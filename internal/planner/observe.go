@@ -18,14 +18,18 @@ import (
 const (
 	// fanOut caps the resources that a plan reads at once. Most share a list, so the requests are far fewer.
 	fanOut = 128
+	// bulkFanOut takes its place in a fleet, whose plans run side by side and would fill the worker's memory.
+	bulkFanOut = 12
 	// lagPause spaces the tries of a plan whose reads disagree.
 	lagPause = time.Second
 )
 
-// each calls do for every element at once, and returns the first error.
-func each[T any](elements []T, do func(int, T) error) error {
+// each calls do for every element, many at once, and returns the first error.
+func each[T any](ctx context.Context, elements []T, do func(int, T) error) error {
 	var group errgroup.Group
-	group.SetLimit(fanOut)
+	if group.SetLimit(fanOut); driver.IsBulk(ctx) {
+		group.SetLimit(bulkFanOut)
+	}
 	for i, element := range elements {
 		group.Go(func() error { return do(i, element) })
 	}
@@ -100,7 +104,7 @@ type inspector func(driver.Handler, context.Context, saga.Run, saga.Resource) (d
 // inspect reads each resource. One that the caller may not read is noted as denied.
 func (b *planBuilder) inspect(ctx context.Context, resources []saga.Resource, look inspector) ([]*Item, error) {
 	items := make([]*Item, len(resources))
-	return items, each(resources, func(i int, resource saga.Resource) (err error) {
+	return items, each(ctx, resources, func(i int, resource saga.Resource) (err error) {
 		item := &Item{Resource: resource, info: resource.Info()}
 		items[i] = item
 		handler, ok := b.handlers[item.info.Type]
@@ -129,7 +133,7 @@ func (b *planBuilder) search(ctx context.Context) ([]saga.Resource, error) {
 	types := b.searchedTypes()
 	found := make([][]saga.Resource, len(types))
 	denials := make([]*driver.Fault, len(types))
-	err := each(types, func(i int, t saga.ResourceType) (err error) {
+	err := each(ctx, types, func(i int, t saga.ResourceType) (err error) {
 		found[i], err = b.handlers[t].Find(ctx, b.request.Run)
 		if denials[i] = denial(err); denials[i] != nil {
 			return nil

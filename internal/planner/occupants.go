@@ -14,7 +14,7 @@ import (
 // object, and all that it needs.
 func (b *planBuilder) retainOccupied(ctx context.Context) error {
 	occupants, unseen := make([][]driver.Occupant, len(b.items)), make([]*driver.Fault, len(b.items))
-	err := each(b.items, func(i int, item *Item) (err error) {
+	err := each(ctx, b.items, func(i int, item *Item) (err error) {
 		if item.Action == api.ActionDelete && item.State.Exists() {
 			occupants[i], err = b.handlers[item.info.Type].Occupants(ctx, b.request.Run, item.Resource)
 		}

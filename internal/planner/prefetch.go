@@ -10,8 +10,9 @@ import (
 
 // prefetch begins all the reads that the plan is expected to make, so that they need not wait for discovery to name
 // them one after another. The plan then shares their answers, errors too. Stop abandons those that it never asked for.
+// A fleet gains nothing by it, since rate limits set its pace.
 func (p Planner) prefetch(ctx context.Context, request protocol.Request) (stop func()) {
-	if p.Expected == nil || !driver.SharesReads(ctx) {
+	if p.Expected == nil || !driver.SharesReads(ctx) || driver.IsBulk(ctx) {
 		return func() {}
 	}
 	guess := &planBuilder{request: request, handlers: p.handlers(), desired: p.Expected(request)}

@@ -2,13 +2,17 @@ package planner_test
 
 import (
 	"context"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/driver"
 	"github.com/slipway/slipway/internal/planner"
 	"github.com/slipway/slipway/internal/protocol"
@@ -56,4 +60,29 @@ func TestWhatOneListFindsIsReadWithoutWaitingForTheOthers(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, are("delete a"), actions(plan))
 	})
+}
+
+func TestAFleetsPlanReadsOnlyAFewResourcesAtOnce(t *testing.T) {
+	var wanted []saga.Resource
+	for i := range 60 {
+		wanted = append(wanted, object{Name: strconv.Itoa(i)})
+	}
+	readsAtOnce := func(priority int) (count int64) {
+		synctest.Test(t, func(t *testing.T) {
+			var reads atomic.Int64
+			s := scenario{desired: wants(wanted...)}
+			p := s.planner()
+			p.Expected = func(protocol.Request) planner.Desired { return s.desired }
+			p.Drivers = []driver.Handler{driver.Handle(watched{observed: func() {
+				reads.Add(1)
+				time.Sleep(time.Second)
+			}}, nil)}
+			defer time.AfterFunc(time.Second/2, func() { count = reads.Load() }).Stop()
+			_, err := p.Plan(driver.WithPriority(driver.WithSharedReads(t.Context()), priority), s.request())
+			require.NoError(t, err)
+		})
+		return count
+	}
+	assert.GreaterOrEqual(t, readsAtOnce(api.PriorityDefault), int64(len(wanted)))
+	assert.EqualValues(t, 12, readsAtOnce(api.PriorityBulk))
 }
