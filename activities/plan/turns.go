@@ -10,23 +10,26 @@ import (
 )
 
 const (
-	// bulkPlans is enough to use all of a subscription's rate limits.
-	bulkPlans = 4
+	// plansAtOnce is enough to use all of a subscription's rate limits.
+	plansAtOnce = 4
 	// turnWait leaves a plan most of its attempt.
 	turnWait = 45 * time.Second
 )
 
-// turns lets only a few of a fleet's plans read one subscription at a time. They share its rate limits, so of a
-// hundred side by side each would run out of time, and lose all that it had read.
-type turns struct{ subscriptions sync.Map }
+// turns lets only a few plans read one subscription at a time. They share its rate limits, so of a hundred side by
+// side each would run out of time, and lose all that it had read.
+type turns struct{ queues sync.Map }
 
-// take waits for a turn, which done gives back. A plan that a person waits for needs none.
+// queue keeps a fleet's plans apart from those that a person waits for.
+type queue struct {
+	cloud, subscription string
+	bulk                bool
+}
+
+// take waits for a turn, which done gives back.
 func (t *turns) take(ctx context.Context, target api.Target) (done func(), err error) {
-	if !driver.IsBulk(ctx) {
-		return func() {}, nil
-	}
-	where := api.Target{Cloud: target.Cloud, Subscription: target.Subscription}
-	stored, _ := t.subscriptions.LoadOrStore(where, make(chan struct{}, bulkPlans))
+	stored, _ := t.queues.LoadOrStore(queue{target.Cloud, target.Subscription, driver.IsBulk(ctx)},
+		make(chan struct{}, plansAtOnce))
 	reading := stored.(chan struct{})
 	select {
 	case reading <- struct{}{}:

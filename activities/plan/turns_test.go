@@ -13,18 +13,18 @@ import (
 	"github.com/slipway/slipway/internal/driver"
 )
 
-func TestAFleetsPlansTakeTurnsInEachSubscription(t *testing.T) {
+func TestPlansTakeTurnsInEachSubscription(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var all turns
 		fleet := driver.WithPriority(t.Context(), api.PriorityBulk)
 		take := func(ctx context.Context, subscription string) (done func(), waited time.Duration) {
 			began := time.Now()
-			done, err := all.take(ctx, api.Target{Subscription: subscription, Name: began.String()})
+			done, err := all.take(ctx, api.Target{Subscription: subscription})
 			require.NoError(t, err)
 			return done, time.Since(began)
 		}
 		var done func()
-		for range bulkPlans {
+		for range plansAtOnce {
 			done, _ = take(fleet, "busy")
 		}
 
