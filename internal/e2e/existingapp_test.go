@@ -85,9 +85,16 @@ var existingAppScenarios = []scenario{
 
 // providerObjectID is the key that spares a classic cluster the look-up of the service's principal.
 func (w *world) providerObjectID() string {
-	found := w.callAsOthers(http.MethodGet,
-		sim.Graph+"/v1.0/servicePrincipals?$filter=appId%20eq%20'"+resource.AROProvider.ClientID+"'", "")
-	return "resource_provider_object_id=" + decode[core.Doc](w.t, found).Docs("value")[0].Str("id")
+	return "resource_provider_object_id=" + w.principalOf(resource.AROProvider.ClientID)
+}
+
+// principalOf is the object ID of an app's service principal, or empty if there is none.
+func (w *world) principalOf(clientID string) string {
+	found := w.callAsOthers(http.MethodGet, sim.Graph+"/v1.0/servicePrincipals?$filter=appId%20eq%20'"+clientID+"'", "")
+	if principals := decode[core.Doc](w.t, found).Docs("value"); len(principals) > 0 {
+		return principals[0].Str("id")
+	}
+	return ""
 }
 
 // withoutGraph is principalFor, for a profile whose commands must need nothing in Graph.

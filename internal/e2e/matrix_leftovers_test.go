@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -65,6 +67,8 @@ func isObjectOf(left api.Leftover) func(sim.Object) bool {
 			// An identity or an app is named, and a person has an ID.
 			holder, same := strings.CutPrefix(address, field(o, "properties.scope")+" role "+role+" for ")
 			return same && (uuid.Validate(holder) != nil || holder == field(o, "properties.principalId"))
+		case strings.HasSuffix(address, "/formerowners"):
+			return hasFormerOwner(o, left)
 		case o.Type == "graph/applications":
 			return address == "entra/applications/"+field(o, "uniqueName")
 		case o.Type == "graph/servicePrincipals":
@@ -82,6 +86,30 @@ func isObjectOf(left api.Leftover) func(sim.Object) bool {
 		// An OS disk is the last part of its VM to go.
 		return address == id || strings.EqualFold(address, string(resource.MachineOf(resource.ID(o.ID))))
 	}
+}
+
+// hasFormerOwner reports whether an app or a service principal still has an owner that a step was to remove.
+func hasFormerOwner(o sim.Object, left api.Leftover) bool {
+	parent := api.Leftover{Address: path.Dir(left.Address)}
+	if path.Base(parent.Address) == "servicePrincipal" {
+		parent.Step = "entra.ServicePrincipal"
+	}
+	former, _, _ := strings.Cut(path.Base(left.Step), " of ")
+	return isObjectOf(parent)(o) && slices.ContainsFunc(strings.Split(former, ", "), func(owner string) bool {
+		return strings.Contains(fmt.Sprint(o.Body["owners"]), owner)
+	})
+}
+
+// byPrincipal gives a role assignment's address the object ID of a holder that it names as somebody else's app.
+func (w *world) byPrincipal(address string) string {
+	grant, holder, _ := strings.Cut(address, " for ")
+	if holder == resource.AROProvider.DisplayName {
+		holder = resource.AROProvider.ClientID
+	}
+	if uuid.Validate(holder) != nil {
+		return address
+	}
+	return grant + " for " + cmp.Or(w.principalOf(holder), holder)
 }
 
 func vaultOf(item sim.Object) string {

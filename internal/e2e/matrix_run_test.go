@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -95,6 +96,11 @@ func (t *matrixRun) outcome(run *api.Run) (api.Result, error) {
 	t.injector.hook.Store(nil)
 	t.sim.ClearFaults()
 	t.stopLag()
+	if failure, ok := errors.AsType[*api.Error](err); ok {
+		for i, left := range failure.Leftovers {
+			failure.Leftovers[i].Address = t.byPrincipal(left.Address)
+		}
+	}
 	now := t.sim.Inventory()
 	require.Empty(t.t, describe("-", t.foreign, now), "somebody else's, and deleted or changed; the run said: %v", err)
 	require.Empty(t.t, danglingReferences(t.before, now), "deleted while something needs it; the run said: %v", err)

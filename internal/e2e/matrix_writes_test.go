@@ -121,7 +121,7 @@ func (c writeCase) mustListNoMore(t *matrixRun, failure *api.Error) {
 		if withServer && kindOfStep(change.Step) == "openstack.Volume" {
 			continue
 		}
-		marked = append(marked, strings.ToLower(change.Address))
+		marked = append(marked, strings.ToLower(t.byPrincipal(change.Address)))
 	}
 	for _, left := range failure.Leftovers {
 		address := strings.ToLower(left.Address)
