@@ -103,7 +103,7 @@ func (c writeCase) mustListNoMore(t *matrixRun, failure *api.Error) {
 	leftovers := slices.DeleteFunc(slices.Clone(failure.Leftovers), func(left api.Leftover) bool {
 		// A cancel may stop a create that is in flight. If its parent then stays, the run lists it with no read.
 		withParent := failure.Type == api.Cancelled && strings.Contains(left.Reason, "goes with")
-		return withParent || left.Step == c.step && len(c.writes) > 1
+		return withParent || chosenByCloud.ReplaceAllString(left.Step, anyID) == c.step && len(c.writes) > 1
 	})
 	if t.destroys() && failure.Type == api.Cancelled {
 		return // a delete that was under way may since have finished
