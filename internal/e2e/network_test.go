@@ -273,3 +273,27 @@ func TestAnHCPClustersOwnNetworkTakesARouteTableAndKeepsItsSubnetsAsTheyAre(t *t
 	w.destroy(byName(s))
 	assert.Empty(t, w.grantsInNetworkGroup())
 }
+
+func TestARouteTableThatARollbackCannotDetachKeepsItsGrants(t *testing.T) {
+	t.Parallel()
+	for subnet, kind := range map[string]struct {
+		profile func(*world, ...string) api.Spec
+		grants  int
+	}{"aro-classic-main": {(*world).classic, 2}, "my-cluster-worker": {(*world).public, 3}} {
+		t.Run(subnet, func(t *testing.T) {
+			w := newWorld(t)
+			w.addRouteTable()
+			w.apply(kind.profile(w))
+			s, step := kind.profile(w, "route_table_id="+w.theirs("routeTables/egress")), "azure.Subnet/"+subnet
+			// The write takes effect. The step then fails on a read, and so does its undo.
+			w.injector.plan(&stepFault{Step: step, Writes: []string{http.MethodPut}, after: func() {
+				w.fault(sim.Fault{Method: http.MethodGet, Path: "/subnets/", Status: http.StatusBadRequest})
+			}})
+			assert.Equal(t, api.Incomplete, w.failure(w.start(api.WorkflowApply, applying(s))).Outcome)
+			w.sim.ClearFaults()
+			assert.Equal(t, map[string]int{"egress": kind.grants}, w.grantsInNetworkGroup())
+			assert.Empty(t, w.destroy(s).Retained)
+			assert.Empty(t, w.grantsInNetworkGroup())
+		})
+	}
+}

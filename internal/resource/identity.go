@@ -2,6 +2,7 @@ package resource
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/slipway/slipway/internal/saga"
 )
@@ -122,8 +123,13 @@ func (a RoleAssignment) Info() saga.Info {
 		// One caller never removes another's way in.
 		info.Provides, info.KeepUntilDestroy = []string{AdminsOf(a.Scope)}, a.Reason != ForProfile
 	}
+	if strings.EqualFold(a.Scope.Type(), RouteTableType) {
+		info.Provides = append(info.Provides, grantsOn(a.Scope))
+	}
 	return info
 }
+
+func grantsOn(scope ID) string { return "grants on " + string(scope) }
 
 func grantsOf(identity ID) string { return "grants of " + string(identity) }
 

@@ -63,11 +63,16 @@ type Subnet struct {
 	DelegationName          string `json:"delegation_name,omitempty" diff:"-"`
 	PrivateEndpointPolicies string `json:"private_endpoint_policies,omitempty" diff:"optional,initial,needed"`
 	DefaultOutbound         *bool  `json:"default_outbound,omitempty" diff:"-"` // can be set only at creation
+	// HasNodes means that a cluster runs in it, which needs its grants on any route table that is attached.
+	HasNodes bool `json:"-" diff:"-"`
 }
 
 // Info implements saga.Resource.
 func (s Subnet) Info() saga.Info {
 	info := s.info("azure.Subnet", s.SecurityGroup)
+	if s.HasNodes && s.RouteTable != "" {
+		info.Needs = append(info.Needs, grantsOn(s.RouteTable))
+	}
 	info.SubjectToPolicy = true
 	return info
 }

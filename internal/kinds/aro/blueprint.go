@@ -18,6 +18,8 @@ type blueprint struct {
 	// Principal and ProviderPrincipal are object IDs, where they are known without Graph: that of an existing app,
 	// and the service's.
 	Principal, ProviderPrincipal string
+	// Exists means that the cluster is not about to be created.
+	Exists bool
 	// Domain is the spec's, or else that of the cluster that exists, or else derived.
 	Domain string
 	// Version is the X.Y.Z of a cluster that is yet to be built, if the spec asks for one.

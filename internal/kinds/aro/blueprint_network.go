@@ -52,7 +52,7 @@ func (b blueprint) ownNetwork() (resources []saga.Resource) {
 	subnet := func(id resource.ID, prefix string) resource.Subnet {
 		return resource.Subnet{
 			Nested: resource.Nested{ID: id}, Prefix: prefix,
-			SecurityGroup: b.securityGroupOf(id), RouteTable: resource.ID(b.Spec.RouteTableID),
+			SecurityGroup: b.securityGroupOf(id), RouteTable: resource.ID(b.Spec.RouteTableID), HasNodes: b.Exists,
 		}
 	}
 	main, worker := subnet(b.mainSubnet(), b.Spec.MainSubnetPrefix), subnet(b.workerSubnet(), b.Spec.SubnetPrefix)

@@ -46,7 +46,7 @@ func (k kind) discover(ctx context.Context, request protocol.Request) (s observe
 	s.live, err = azure.ReadAROCluster(ctx, s.session, s.cluster().ID)
 	s.Domain = cmp.Or(s.Spec.Domain, s.live.Domain, spec.ARODomain(s.Target))
 	s.SecretID, s.LiveIdentities = s.live.SecretID, s.live.AROIdentities
-	if !s.willBeCreated() {
+	if s.Exists = !s.willBeCreated(); s.Exists {
 		s.DiskEncryptionSet = cmp.Or(s.DiskEncryptionSet, s.live.DiskEncryptionSet)
 		if given := request.Given.Body.(*api.AROSpec); given.MainProfile.SubnetID == "" {
 			s.inOtherGroup = s.liveNetwork(given).TreatAsExisting(request)

@@ -64,7 +64,7 @@ func (b blueprint) network() []saga.Resource {
 		resource.Subnet{
 			Nested: resource.Nested{ID: b.subnetID()}, Prefix: b.Spec.SubnetPrefix,
 			SecurityGroup: b.securityGroupID(), RouteTable: resource.ID(b.Spec.RouteTableID),
-			PrivateEndpointPolicies: "Disabled", DefaultOutbound: new(true),
+			PrivateEndpointPolicies: "Disabled", DefaultOutbound: new(true), HasNodes: len(b.Identities) > 0,
 		},
 		integration,
 	}
