@@ -57,7 +57,8 @@ func (w *world) keepSigningIn(c consumers) {
 			}
 		})
 	}
-	w.t.Cleanup(func() { close(stop); checking.Wait() })
+	w.stopSigningIn = sync.OnceFunc(func() { close(stop); checking.Wait() })
+	w.t.Cleanup(w.stopSigningIn)
 }
 
 // agreed is the credential that every consumer must hold.

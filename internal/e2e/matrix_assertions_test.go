@@ -149,6 +149,7 @@ func (t *matrixRun) mustRecover(failure *api.Error) {
 	case failure.Outcome == api.Kept, failure.Outcome == api.Incomplete && t.destroys():
 		t.mustFinish(t.begin())
 	case len(failure.Leftovers) > 0 && len(changed(t.before, t.sim.Inventory())) > 0:
+		t.stopSigningIn() // destroy revokes a credential before its holder has gone
 		t.destroy(t.input.Base().Spec)
 		assert.Empty(t.t, changed(t.foreign, t.sim.Inventory()))
 	}

@@ -144,6 +144,8 @@ func comesWith(o, maker sim.Object) bool {
 	switch {
 	case maker.Type == groupType:
 		return field(maker, "managedBy") != "" && strings.HasPrefix(id, makerID+"/")
+	case o.Type == resource.IdentityType+"/federatedIdentityCredentials" && maker.Type == resource.AROClusterType:
+		return strings.Contains(textOf(maker), strings.TrimPrefix(field(o, "properties.issuer"), "https://oic."))
 	case maker.Type == resource.VaultType:
 		return strings.HasPrefix(o.Type, "keyvault/") && vaultOf(o) == path.Base(makerID)
 	case maker.Type == resource.PrivateEndpointType:

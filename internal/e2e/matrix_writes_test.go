@@ -92,13 +92,13 @@ func (c writeCase) mustFail(t *matrixRun, want api.ErrorType, stepFaults ...*ste
 	require.Equal(t.t, want, failure.Type, failure)
 	t.mustBeTrue(run, failure)
 	if failure.Outcome == api.Incomplete {
-		c.mustListNoMore(t, failure)
+		c.mustListNoMore(t, run, failure)
 	}
 	t.mustRecover(failure)
 }
 
 // mustListNoMore wants each leftover to be there. The run could read everything, so it has no cause to guess.
-func (c writeCase) mustListNoMore(t *matrixRun, failure *api.Error) {
+func (c writeCase) mustListNoMore(t *matrixRun, run *api.Run, failure *api.Error) {
 	// The second write of a step may be refused after the first has removed the object, but not its mark.
 	leftovers := slices.DeleteFunc(slices.Clone(failure.Leftovers), func(left api.Leftover) bool {
 		// A cancel may stop a create that is in flight. If its parent then stays, the run lists it with no read.
@@ -107,6 +107,15 @@ func (c writeCase) mustListNoMore(t *matrixRun, failure *api.Error) {
 	})
 	if t.destroys() && failure.Type == api.Cancelled {
 		return // a delete that was under way may since have finished
+	}
+	if failure.Type == api.Cancelled { // so may one of an apply's removals
+		progress, err := run.Progress(t.ctx)
+		require.NoError(t.t, err)
+		leftovers = slices.DeleteFunc(leftovers, func(left api.Leftover) bool {
+			return slices.ContainsFunc(progress.Steps, func(line api.StepProgress) bool {
+				return line.Step == left.Step && line.Action == api.ActionDelete && !line.Started.IsZero()
+			})
+		})
 	}
 	assert.Empty(t.t, listedButAbsent(leftovers, t.sim.Inventory()), "listed, and not there")
 	if !t.destroys() && len(without(t.before, t.foreign)) > 0 {

@@ -204,11 +204,6 @@ func (w *world) routeSSHAt(floatingIP, address string) {
 	w.startWorker()
 }
 
-// refusedToServer is keystoneRefuses while there is a server. The folder that stands in for it outlasts a destroy.
-func (w *world) refusedToServer(credential string) bool {
-	return w.keystoneRefuses(credential) && len(w.objects("openstack/servers")) > 0
-}
-
 // rotatesOverSSH fails a scheduled rotation at the last copy, and then lets two succeed.
 func (m *management) rotatesOverSSH(s api.Spec, c consumers) {
 	t := m.t
@@ -262,7 +257,7 @@ func TestOpenStackRotationReachesEveryCopyOrNone(t *testing.T) {
 
 	w.routeSSH(m.serve())
 	m.hangUps.Store(2)
-	m.rotatesOverSSH(s, m.consumers(w.refusedToServer))
+	m.rotatesOverSSH(s, m.consumers(w.keystoneRefuses))
 	assert.Len(t, w.objects("openstack/application_credentials"), 1)
 	w.destroy(s)
 	assert.Empty(t, w.sim.Inventory())

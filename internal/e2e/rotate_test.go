@@ -40,7 +40,7 @@ var rotationScenarios = []scenario{
 		w.apply(w.citc())
 		m := w.bootManagement()
 		w.routeSSH(m.serve())
-		w.keepSigningIn(m.consumers(w.refusedToServer))
+		w.keepSigningIn(m.consumers(w.keystoneRefuses))
 		return api.WorkflowRotateCredentials, rotating(w.citc(), 0)
 	}},
 }

@@ -53,6 +53,8 @@ type world struct {
 	injector   *faultInjector
 	logs       logBuffer
 	started    []api.RunRef
+	// stopSigningIn ends the latest keepSigningIn.
+	stopSigningIn func()
 }
 
 // newWorld starts a world whose cloud has no delays, and makes the test parallel.
@@ -67,7 +69,7 @@ func newWorldWith(t *testing.T, options sim.Options) *world {
 // openWorld starts a world whose worker has some more settings.
 func openWorld(t *testing.T, options sim.Options, settings map[string]string) *world {
 	t.Helper()
-	w := &world{t: t, server: borrowServer(t), stopWorker: func() {}}
+	w := &world{t: t, server: borrowServer(t), stopWorker: func() {}, stopSigningIn: func() {}}
 	var cancel func()
 	w.ctx, cancel = context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
