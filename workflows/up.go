@@ -65,7 +65,7 @@ func (s *session) applyAndRequestCredential(ctx workflow.Context, apply job) err
 	t, requesting := s.begin(ctx, apply), false
 	early, stop := workflow.WithCancel(ctx)
 	workflow.Go(early, func(ctx workflow.Context) {
-		canIssue := func() bool { return s.later != nil && s.later.AccessAfter != "" && t.Finished(s.later.AccessAfter) }
+		canIssue := func() bool { return s.later != nil && t.Finished(s.later.AccessAfter) }
 		if workflow.Await(ctx, canIssue) != nil || ctx.Err() != nil ||
 			workflow.GetVersion(ctx, "early-credential", workflow.DefaultVersion, 1) != 1 {
 			return
