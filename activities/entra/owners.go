@@ -130,12 +130,14 @@ func (g graph) setOwners(ctx context.Context, o owners, tags []string, want, hav
 	if !restoring {
 		return nil
 	}
-	for _, id := range without(have.owners, want.owners) {
+	// The list may lag, so an owner whose record goes is removed whether or not it is listed.
+	extra := without(have.granted, want.granted)
+	for _, id := range without(slices.Concat(extra, without(have.owners, extra)), want.owners) {
 		if err := o.removeIfOwner(ctx, id); err != nil {
 			return err
 		}
 	}
-	if extra := without(have.granted, want.granted); len(extra) > 0 {
+	if len(extra) > 0 {
 		return o.setTags(ctx, o.records.without(tags, resource.ForProfile, extra...))
 	}
 	return nil
