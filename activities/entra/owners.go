@@ -130,9 +130,10 @@ func (g graph) setOwners(ctx context.Context, o owners, tags []string, want, hav
 	if !restoring {
 		return nil
 	}
-	// The list may lag, so an owner whose record goes is removed whether or not it is listed.
+	// The list may lag, so an owner whose last record goes is removed whether or not it is listed.
 	extra := without(have.granted, want.granted)
-	for _, id := range without(slices.Concat(extra, without(have.owners, extra)), want.owners) {
+	unlisted := without(extra, slices.Concat(have.owners, o.records.in(tags, resource.ForCaller)))
+	for _, id := range without(slices.Concat(have.owners, unlisted), want.owners) {
 		if err := o.removeIfOwner(ctx, id); err != nil {
 			return err
 		}
