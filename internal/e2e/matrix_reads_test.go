@@ -190,9 +190,21 @@ func (c readCase) run(t *matrixRun) {
 		stepFaults []*stepFault
 		test       = t.t
 	)
+	// The step whose undo reads may run beside the one that is refused, which must not overtake it.
+	made, markMade := context.WithTimeout(t.ctx, readLimit/4) // they may also share a queue
+	defer markMade()
+	if !c.read.by.undo || !c.read.by.isStep || c.read.by.name == t.clean.lastReversible {
+		markMade()
+	}
 	t.injector.hook.Store(new(activityHook(func(work task) func() {
 		if work == c.read.by {
 			arming.Do(func() { assert.NoError(test, t.sim.AddFault(fault)) })
+		}
+		switch work.name {
+		case c.read.by.name:
+			return markMade
+		case t.clean.lastReversible:
+			<-made.Done()
 		}
 		return func() {}
 	})))
