@@ -215,7 +215,7 @@ func pollErrorText(err error) string {
 	case errors.Is(err, api.ErrNoServer):
 		return "the Temporal server does not answer; waiting for it"
 	case errors.Is(err, api.ErrNoWorker):
-		return "no worker answers; the run goes on as soon as one is back"
+		return "no worker answers: they are down or busy. The run goes on as soon as one is free"
 	}
 	return "no news: " + oneLine(err.Error())
 }

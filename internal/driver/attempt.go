@@ -18,7 +18,7 @@ const (
 	replicaLag = 10 * time.Second
 )
 
-// attemptState passes from one attempt of a write to the next, as heartbeat details.
+// attemptState passes from one attempt of an activity to the next, as heartbeat details.
 // A kill loses it, which the next attempt sees as a gap in Attempt.
 type attemptState struct {
 	Attempt int32 `json:"attempt"`
@@ -27,6 +27,8 @@ type attemptState struct {
 	Unanswered   bool      `json:"unanswered,omitempty"`
 	// Tried means that an attempt got as far as a write.
 	Tried bool `json:"tried,omitempty"`
+	// Failures counts the attempts of a read that count toward FailFast.
+	Failures int32 `json:"failures,omitempty"`
 }
 
 func previousAttempts(ctx context.Context) attemptState {

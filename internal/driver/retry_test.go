@@ -1,10 +1,13 @@
 package driver_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/slipway/slipway/internal/driver"
 )
@@ -46,5 +49,38 @@ func TestRetryPolicyGivesUpOnlyOnAFaultThatHasLastedTooLong(t *testing.T) {
 			got, name)
 		assert.Contains(t, got.Message, "the cause", name)
 		assert.Contains(t, got.Message, c.lasted.String(), name)
+	}
+}
+
+func TestAttemptsThatOnlyWaitedDoNotCountTowardFailingFast(t *testing.T) {
+	wait := &driver.Fault{Class: driver.Unavailable, After: time.Second, Message: "waiting for a turn"}
+	outage := driver.Faultf(driver.Unanswered, "no answer")
+	for name, c := range map[string]struct {
+		faults  []*driver.Fault
+		givesUp bool
+	}{
+		"three outages after a long wait": {[]*driver.Fault{wait, wait, wait, wait, outage, outage, outage}, false},
+		"four outages among waits":        {[]*driver.Fault{outage, wait, outage, outage, wait, outage}, true},
+	} {
+		attempts := 0
+		read := func(ctx context.Context) error {
+			if attempts++; attempts > len(c.faults) {
+				return nil
+			}
+			fail := func(context.Context) error { return c.faults[attempts-1] }
+			return driver.RetryPolicy{FailFast: true}.Try(ctx, nil, fail).Temporal(ctx)
+		}
+		env := new(testsuite.WorkflowTestSuite).NewTestWorkflowEnvironment()
+		env.RegisterActivity(read)
+		env.ExecuteWorkflow(func(ctx workflow.Context) error {
+			ctx = workflow.WithStartToCloseTimeout(ctx, time.Minute)
+			return workflow.ExecuteActivity(ctx, read).Get(ctx, nil)
+		})
+		if c.givesUp {
+			assert.ErrorContains(t, env.GetWorkflowError(), "no answer (gave up after", name)
+		} else {
+			assert.NoError(t, env.GetWorkflowError(), name)
+		}
+		assert.GreaterOrEqual(t, attempts, len(c.faults), name)
 	}
 }

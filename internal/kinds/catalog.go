@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"go.temporal.io/sdk/activity"
 
 	"github.com/slipway/slipway/activities/expiry"
 	"github.com/slipway/slipway/api"
@@ -82,18 +81,17 @@ func activityOf[In, Out any, P protocol.RequestPointer[In]](
 // Attempt runs one attempt of an activity, and turns its error into an api.Error or a retry.
 func Attempt[Out any](
 	ctx context.Context, kind Definition, policy driver.RetryPolicy, do func(context.Context) (Out, error),
-) (Out, error) {
-	attemptCtx, stop := driver.Heartbeat(ctx)
-	out, err := do(driver.WithSharedReads(attemptCtx))
-	stop()
-	if err == nil {
+) (out Out, err error) {
+	fault := policy.Try(ctx, kind.Classify, func(ctx context.Context) error {
+		out, err = do(driver.WithSharedReads(ctx))
+		return err
+	})
+	if fault == nil {
 		return out, nil
 	}
 	if final, ok := errors.AsType[*api.Error](err); ok {
 		return out, final.Temporal()
 	}
-	info := activity.GetInfo(ctx)
-	fault := policy.Apply(kind.Classify.Classify(err), time.Since(info.ScheduledTime), info.Attempt)
 	if fault.Class != driver.Permanent {
 		return out, fault.Temporal(ctx)
 	}
