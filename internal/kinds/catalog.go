@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-
 	"github.com/slipway/slipway/activities/expiry"
 	"github.com/slipway/slipway/api"
 	"github.com/slipway/slipway/internal/driver"
