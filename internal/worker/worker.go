@@ -34,7 +34,11 @@ func Options() sdkworker.Options {
 		MaxHeartbeatThrottleInterval:     saga.HeartbeatInterval,
 		StickyScheduleToStartTimeout:     2 * time.Second,
 		MaxConcurrentActivityTaskPollers: 8,
-		MaxConcurrentWorkflowTaskPollers: 4,
+		// Two pollers for the shared queue, and two for the sticky one. With MaxConcurrentWorkflowTaskPollers, all
+		// move to the sticky queue when it reports a backlog, and no new run starts until one of those polls ends.
+		WorkflowTaskPollerBehavior: sdkworker.NewPollerBehaviorAutoscaling(sdkworker.PollerBehaviorAutoscalingOptions{
+			InitialNumberOfPollers: 2, MinimumNumberOfPollers: 2, MaximumNumberOfPollers: 2,
+		}),
 		// Steps that start together go straight to this worker, which saves the server a write for each.
 		MaxEagerActivityReservationsPerWorkflowTask: new(eagerSlots),
 		// The default, one second, mistakes a starved machine for a deadlock.
